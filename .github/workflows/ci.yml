@@ -14,4 +14,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # A test takes the notebooks of the last release from the history.
       - run: bash .ci/run

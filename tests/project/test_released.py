@@ -1,6 +1,7 @@
 """Every released name, signature and flag still works, and is documented.
 
 released.txt lists them. Add to it when you make something public, and never change a line.
+What only the lessons import is not listed, because test_last_release.py covers it.
 """
 
 import ast

@@ -36,12 +36,7 @@ def two_routes() -> None:
 def threads(memory: np.ndarray, n: int, block: int) -> None:
     """Draw which thread wrote each element, and which threads wrote past the end.
 
-    Parameters
-    ----------
-    memory : numpy.ndarray
-        The memory after each thread wrote its global index into it.
-    n, block : int
-        The number of valid elements, and the threads per block.
+    Each thread has written its global index into `memory`, which has `n` valid elements.
     """
     figure, axes = canvas(22, 6)
     launched, step, left = int(memory.max()) + 1, 1.3, 3.4

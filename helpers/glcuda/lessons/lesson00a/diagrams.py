@@ -10,12 +10,7 @@ from glcuda.teach.style import colours
 def grid_over_image(written: np.ndarray, blocks: tuple[int, int], block: tuple[int, int]) -> None:
     """Draw the blocks of a 2D launch on top of an image.
 
-    Parameters
-    ----------
-    written : numpy.ndarray
-        For each pixel, whether a thread wrote it.
-    blocks, block : tuple of int
-        The grid and the block of the launch, x first.
+    `written` tells for each pixel whether a thread wrote it. The launch's sizes have x first.
     """
     height, width = written.shape
     across, up = blocks[0] * block[0], blocks[1] * block[1]
@@ -51,13 +46,7 @@ def grid_over_image(written: np.ndarray, blocks: tuple[int, int], block: tuple[i
 
 
 def padded_rows(width: int, pitch: int) -> None:
-    """Draw three rows of one-byte pixels in memory.
-
-    Parameters
-    ----------
-    width, pitch : int
-        The pixels in a row, and the bytes from one row's start to the next row's start.
-    """
+    """Draw three rows of one-byte pixels in memory, which start `pitch` bytes apart."""
     figure, axes = canvas(24, 4.6)
     step = 23 / (3 * pitch)
     texts = [f"{x}, {y}" if x < width else "" for y in range(3) for x in range(pitch)]

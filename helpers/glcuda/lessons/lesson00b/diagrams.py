@@ -82,16 +82,7 @@ def frustum(
 ) -> None:
     """Draw a camera's frustum from above, next to the picture that the camera takes.
 
-    Parameters
-    ----------
-    picture : numpy.ndarray
-        What the camera sees, as RGBA.
-    squares : numpy.ndarray
-        Six vertices for each square, as (x, y, z, red, green, blue). The camera is at the origin.
-    fov_y : float
-        The vertical field of view, in degrees.
-    near, far : float
-        The distances to the near and the far plane.
+    A square has six vertices of (x, y, z, red, green, blue). `fov_y` is in degrees.
     """
     figure = Figure(figsize=(9.6, 3.2), layout="constrained")
     above, result = figure.subplots(1, 2, width_ratios=(2, 1))

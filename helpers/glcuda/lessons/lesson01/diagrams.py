@@ -33,13 +33,7 @@ def last_argument() -> None:
 
 
 def row_alignment(width: int, rows: int) -> None:
-    """Draw tightly packed RGB8 rows, and where OpenGL reads them with 4-byte alignment.
-
-    Parameters
-    ----------
-    width, rows : int
-        The image's size in pixels.
-    """
+    """Draw tightly packed RGB8 rows, and where OpenGL reads them with 4-byte alignment."""
     row_bytes, step = 3 * width, 0.7
     pitch = (row_bytes + 3) // 4 * 4
     total = pitch * (rows - 1) + row_bytes

@@ -12,12 +12,7 @@ from glcuda.teach.style import colours
 def chunks_touched(layouts: Mapping[str, np.ndarray], patch: tuple[slice, slice]) -> None:
     """Draw the chunks of memory that are fetched to read a patch of texels.
 
-    Parameters
-    ----------
-    layouts : mapping of str to numpy.ndarray
-        For each title, the number of the chunk that holds each texel.
-    patch : tuple of slice
-        The rows and columns that are read.
+    Each layout gives the number of the chunk that holds each texel.
     """
     figure, axes = canvas(22, 9.8)
     size = 0.55

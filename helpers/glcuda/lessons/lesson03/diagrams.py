@@ -15,12 +15,8 @@ from glcuda.teach.style import colours, tint
 def bilinear_weights(u: float, v: float, fetched: np.ndarray | None = None) -> None:
     """Draw a fetch in a 4×2 texture, with the weight of each texel.
 
-    Parameters
-    ----------
-    u, v : float
-        The position in texels: u from 0.5 to 3.5, and v from 0.5 to 1.5.
-    fetched : numpy.ndarray, optional
-        The weights that `tex2D` used. That of texel (i, j) is at index `2 * j + i % 2`.
+    `u` goes from 0.5 to 3.5 texels, and `v` from 0.5 to 1.5. `fetched` holds the weights that
+    `tex2D` used, with that of texel (i, j) at index `2 * j + i % 2`.
     """
     size = 3.0
     figure, axes = canvas(22, 7.4)
@@ -69,12 +65,7 @@ def bilinear_weights(u: float, v: float, fetched: np.ndarray | None = None) -> N
 def address_modes(images: Mapping[str, np.ndarray], u: np.ndarray, v: np.ndarray) -> None:
     """Draw what each address mode gives, and frame the texture itself.
 
-    Parameters
-    ----------
-    images : mapping of str to numpy.ndarray
-        For each mode's name, the fetched RGBA floats.
-    u, v : numpy.ndarray
-        The normalised coordinates of the fetches, from `np.meshgrid`.
+    `u` and `v` are the normalised coordinates of the fetches, from `np.meshgrid`.
     """
     figure = Figure(figsize=(9.6, 2.1), layout="constrained")
     panels = figure.subplots(1, len(images), sharey=True)
@@ -90,15 +81,7 @@ def address_modes(images: Mapping[str, np.ndarray], u: np.ndarray, v: np.ndarray
 
 
 def pitch(width: int, pitch: int) -> None:
-    """Draw three RGBA8 rows in memory, tightly packed and padded.
-
-    Parameters
-    ----------
-    width : int
-        The texels in a row.
-    pitch : int
-        The bytes in a padded row, more than `4 * width`.
-    """
+    """Draw three RGBA8 rows in memory, tightly packed and padded to `pitch` bytes."""
     row_bytes, row, gap = 4 * width, 5.4, 1.1
     assert pitch > row_bytes
     figure, axes = canvas(21, 7)
@@ -119,13 +102,7 @@ def pitch(width: int, pitch: int) -> None:
 
 
 def weight_steps(exact: np.ndarray, measured: np.ndarray) -> None:
-    """Plot the filter's measured weights against the exact ones, and their difference.
-
-    Parameters
-    ----------
-    exact, measured : numpy.ndarray
-        The weights, from 0 to 1, at the same positions between two texel centres.
-    """
+    """Plot the filter's measured weights against the exact ones, and their difference."""
     figure = Figure(figsize=(9.6, 3.1), layout="constrained")
     whole, close, error = figure.subplots(1, 3)
     near = exact <= 6 / 256

@@ -21,12 +21,7 @@ CORNER = 72, 120
 def coverage(width: int, height: int, side: int) -> None:
     """Draw the blocks of a grid rounded down, and of one rounded up, over the same image.
 
-    Parameters
-    ----------
-    width, height : int
-        The image's size. Neither may be a multiple of `side`.
-    side : int
-        The side of a square block, in threads.
+    Neither `width` nor `height` may be a multiple of the block's `side`.
     """
     size = 0.8
     across, up = (math.ceil(n / side) * side for n in (width, height))
@@ -53,13 +48,7 @@ def coverage(width: int, height: int, side: int) -> None:
 
 
 def strides(width: int, stride: int, rows: int) -> None:
-    """Draw one line of memory, as written with `stride` and as read with `width`.
-
-    Parameters
-    ----------
-    width, stride, rows : int
-        The image's width, the kernel's larger row stride and the image's height, in pixels.
-    """
+    """Draw one line of memory, as written with `stride` and as read with `width`."""
     figure, axes = canvas(stride * rows, 5.6)
     fills = [colours.opengl, colours.cuda, colours.accent]
     length = stride * (rows - 1) + width
@@ -81,12 +70,7 @@ def strides(width: int, stride: int, rows: int) -> None:
 def memory(results: Mapping[str, tuple[np.ndarray, np.ndarray]], block: int | None = None) -> None:
     """Draw outputs, marking unwritten pixels and writes into the guard band.
 
-    Parameters
-    ----------
-    results : mapping of str to tuple of numpy.ndarray
-        (output, guard band) for each title. Both were filled with NaN before the kernel ran.
-    block : int, optional
-        The side of a square block. The axes then have their ticks at its multiples.
+    Each result is (output, guard band). Both were filled with NaN before the kernel ran.
     """
     intact = tint(colours.muted)
     described = []

@@ -40,15 +40,7 @@ def hemicube() -> None:
 
 
 def layers(stacks: Mapping[str, np.ndarray], names: Sequence[str]) -> None:
-    """Draw each stack of layers as a row of images. Values above 1 are drawn as 1.
-
-    Parameters
-    ----------
-    stacks : mapping of str to numpy.ndarray
-        (layers, height, width, channels) for each title.
-    names : sequence of str
-        The name of each layer.
-    """
+    """Draw each stack of layers as a row of images. Values above 1 are drawn as 1."""
     figure = Figure(figsize=(9.6, 0.4 + 1.85 * len(stacks)))
     rows = figure.subplots(len(stacks), len(names), squeeze=False)
     for row, (title, stack) in zip(rows, stacks.items(), strict=True):
@@ -80,13 +72,7 @@ def two_calls() -> None:
 
 
 def mip_pyramid(levels: Sequence[np.ndarray]) -> None:
-    """Draw the mip levels of an array texture to scale, each as a stack of its layers.
-
-    Parameters
-    ----------
-    levels : sequence of numpy.ndarray
-        (layers, height, width, channels) for each level, starting with level 0.
-    """
+    """Draw the mip levels of an array texture to scale, each as a stack of its layers."""
     figure, axes = canvas(24, 8)
     x = 0.2
     for level, stack in enumerate(levels):

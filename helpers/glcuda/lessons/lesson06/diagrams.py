@@ -40,18 +40,7 @@ def routes() -> None:
 
 
 def depth_curve(near: float, far: float) -> None:
-    """Plot stored depth against distance.
-
-    Parameters
-    ----------
-    near, far : float
-        The distances to the clipping planes, in metres.
-
-    Raises
-    ------
-    ValueError
-        Unless 0 < near < far.
-    """
+    """Plot stored depth against distance, for clipping planes that are given in metres."""
     distance = np.geomspace(near, far, 300)
     *_, z, w = Camera(near=near, far=far).projection(1)[:, 2:] @ [-distance, np.ones(300)]
     stored = (z / w + 1) / 2
@@ -70,12 +59,7 @@ def depth_curve(near: float, far: float) -> None:
 def cloud(points: np.ndarray, rgba: np.ndarray, camera: Camera) -> None:
     """Draw a point cloud from a second viewpoint, and from above with the exact outlines.
 
-    Parameters
-    ----------
-    points, rgba : numpy.ndarray
-        World positions (n, 3) and their uint8 colours (n, 4).
-    camera : Camera
-        The camera that saw the points.
+    `points` has the shape (n, 3), and `rgba` has their uint8 colours. `camera` saw the points.
     """
     figure = Figure(figsize=(9.6, 3.9))
     side, top = figure.subplots(1, 2, width_ratios=(1.45, 1))
@@ -94,13 +78,7 @@ def cloud(points: np.ndarray, rgba: np.ndarray, camera: Camera) -> None:
 
 
 def from_above(clouds: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> None:
-    """Draw point clouds from above, side by side.
-
-    Parameters
-    ----------
-    clouds : mapping of str to tuple of numpy.ndarray
-        (points, rgba) for each title, as for `cloud`.
-    """
+    """Draw point clouds from above, side by side. Each is (points, rgba), as for `cloud`."""
     figure = Figure(figsize=(9.6, 3.2 if len(clouds) > 1 else 4.2))
     for index, (title, (points, rgba)) in enumerate(clouds.items(), 1):
         _draw_top_view(figure.add_subplot(1, len(clouds), index), points, rgba, title)

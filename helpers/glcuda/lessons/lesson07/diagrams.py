@@ -52,15 +52,7 @@ def chunks() -> None:
 
 
 def planes(words: np.ndarray, title: str) -> None:
-    """Draw each of an image's four bytes as a picture, the most significant first.
-
-    Parameters
-    ----------
-    words : numpy.ndarray
-        uint32 of shape (height, width).
-    title : str
-        The figure's title.
-    """
+    """Draw each byte of a uint32 image as a picture, the most significant first."""
     figure = Figure(figsize=(9.6, 2.0))
     figure.suptitle(title, size=11)
     panels = figure.subplots(1, 4)
@@ -78,11 +70,8 @@ def planes(words: np.ndarray, title: str) -> None:
 def contest(results: Results) -> None:
     """Plot each route's size, time to reach the host, and decoding time.
 
-    Parameters
-    ----------
-    results : mapping
-        For each route, its "bytes" and the seconds to "send" and "decode". Without nvCOMP on a GPU,
-        a recorded run is plotted instead.
+    Each route has its "bytes", and the seconds to "send" and "decode". Without nvCOMP on a GPU, a
+    recorded run is plotted instead.
     """
     run = TIMES.choose("codecs", results, on_gpu=compression.ON_GPU)
     results = run.results
@@ -105,10 +94,7 @@ def contest(results: Results) -> None:
 def break_even(results: Results) -> None:
     """Plot each route's total time against the bandwidth of a network link.
 
-    Parameters
-    ----------
-    results : mapping
-        As for `contest`. One route must be named "Plain".
+    `results` is as for `contest`. One route must be named "Plain".
     """
     run = TIMES.choose("codecs", results, on_gpu=compression.ON_GPU)
     results = run.results

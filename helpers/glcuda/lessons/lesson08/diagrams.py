@@ -1,4 +1,7 @@
-"""Lesson 08: plots of measured times, and timelines of the two queues."""
+"""Lesson 08: plots of measured times, and timelines of the two queues.
+
+A plot takes {series: {point: seconds}}. Without a GPU, it shows a recorded run instead.
+"""
 
 from itertools import cycle, takewhile
 from pathlib import Path
@@ -22,26 +25,14 @@ TIMES = RecordedTimes(
 
 
 def naive(times: Results) -> None:
-    """Plot the times measured without waiting for the GPU.
-
-    Parameters
-    ----------
-    times : mapping
-        {series: {image side: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot the times measured without waiting for the GPU."""
     run = _in_microseconds("naive", times)
     axes = _plot_lines(run.results, SIDE, [colours.cuda, colours.opengl])
     _show(axes, run, "Times measured without waiting for the GPU")
 
 
 def stopwatches(times: Results) -> None:
-    """Plot each job's time as measured by each method.
-
-    Parameters
-    ----------
-    times : mapping
-        {job: {method: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot each job's time as measured by each method."""
     run = _in_microseconds("stopwatches", times)
     figure = Figure(figsize=(7.6, 3.1))
     panels = figure.subplots(1, len(run.results), sharey=True, squeeze=False)[0]
@@ -53,26 +44,14 @@ def stopwatches(times: Results) -> None:
 
 
 def floor(times: Results) -> None:
-    """Plot the time of a map and unmap against the texture's size.
-
-    Parameters
-    ----------
-    times : mapping
-        {series: {image side: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot the time of a map and unmap against the texture's size."""
     run = _in_microseconds("floor", times)
     axes = _plot_lines(run.results, SIDE, [colours.ink, colours.cuda])
     _show(axes, run, "The hand-over, against the size of the texture")
 
 
 def switch(times: Results) -> None:
-    """Plot the cost of switching between CUDA and OpenGL, with and without a shared texture.
-
-    Parameters
-    ----------
-    times : mapping
-        {series: {label: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot the cost of switching between CUDA and OpenGL, with and without a shared texture."""
     run = _in_microseconds("switch", times)
     axes = Figure(figsize=(7.6, 3.1)).subplots()
     _plot_bars(axes, run.results, [colours.accent, colours.ink])
@@ -81,26 +60,14 @@ def switch(times: Results) -> None:
 
 
 def registering(times: Results) -> None:
-    """Plot a frame's time when registering once, and when registering in every frame.
-
-    Parameters
-    ----------
-    times : mapping
-        {series: {image side: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot a frame's time when registering once, and when registering in every frame."""
     run = _in_microseconds("registering", times)
     axes = _plot_lines(run.results, SIDE, [colours.wrong, colours.cuda])
     _show(axes, run, "One frame, copied into a texture")
 
 
 def batching(times: Results) -> None:
-    """Plot a frame's time against the number of textures that it fills.
-
-    Parameters
-    ----------
-    times : mapping
-        {series: {texture count: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot a frame's time against the number of textures that it fills."""
     run = _in_microseconds("batching", times)
     palette = [colours.wrong, colours.cuda, colours.sky]
     axes = _plot_lines(run.results, "textures filled in each frame", palette, doubling=False)
@@ -108,13 +75,7 @@ def batching(times: Results) -> None:
 
 
 def host(times: Results) -> None:
-    """Plot a frame's time with interop, and with a copy through the host.
-
-    Parameters
-    ----------
-    times : mapping
-        {series: {image side: seconds}}. Without a GPU, a recorded run is plotted instead.
-    """
+    """Plot a frame's time with interop, and with a copy through the host."""
     run = _in_microseconds("host", times)
     axes = _plot_lines(run.results, SIDE, [colours.cuda, colours.host, colours.muted], log=True)
     if side := host_is_as_good_up_to(run.results):
@@ -127,18 +88,7 @@ def host(times: Results) -> None:
 
 
 def host_is_as_good_up_to(data: Results) -> int | None:
-    """Find the image side up to which the host route takes at most 1.5 times interop's time.
-
-    Parameters
-    ----------
-    data : mapping
-        {series: {image side: time}}, with the series "Interop" and "Through the host".
-
-    Returns
-    -------
-    int or None
-        None if the host route is slower than that at the smallest side, or there is no data.
-    """
+    """Find the image side up to which the host route takes at most 1.5 times interop's time."""
     interop, by_host = data.get("Interop", {}), data.get("Through the host", {})
     sides = sorted(interop.keys() & by_host.keys(), key=int)
     close = list(takewhile(lambda side: by_host[side] <= AS_GOOD * interop[side], sides))

@@ -43,13 +43,7 @@ def pipeline() -> None:
 
 
 def lens(taps: np.ndarray) -> None:
-    """Draw how a lens blurs a point, and where the blur kernel samples.
-
-    Parameters
-    ----------
-    taps : numpy.ndarray
-        One row for each sample. The first two columns are its x and y offsets in pixels.
-    """
+    """Draw how a lens blurs a point, and the kernel's taps, whose rows start with x and y."""
     figure = Figure(figsize=(9.2, 3))
     rays, disc = figure.subplots(1, 2, width_ratios=(2.3, 1))
     focal, sensor = 1.5, 2.0

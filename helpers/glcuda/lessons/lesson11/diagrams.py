@@ -66,13 +66,7 @@ def samples() -> None:
 
 
 def batch(colour: np.ndarray, depth: np.ndarray, ids: np.ndarray) -> None:
-    """Draw a column for each camera.
-
-    Parameters
-    ----------
-    colour, depth, ids : numpy.ndarray
-        Of shape (N, C, H, W), with the top row first.
-    """
+    """Draw a column for each camera. The arrays are (N, C, H, W), with the top row first."""
     figure = Figure(figsize=(9.6, 3.3), layout="constrained")
     panels = figure.subplots(3, len(colour), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
     rows = {"Colour": colour, "Stored depth": depth, "Id": ids}
