@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import textwrap
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from jupyterhub import singleuser
 
 from glcuda.cli import lab
+from glcuda.cli.files import scratch_folder
 
 LESSONS = Path.home() / "glcuda-lessons"
 FAILURE_PAGE = """\
@@ -20,8 +20,9 @@ FAILURE_PAGE = """\
 
 Your own files are in the folder `home`, in the list on the left. You can save only there.
 
-If your disk is full, delete files that you do not need. Otherwise show this page to your
-instructor. To try again, choose *File > Hub Control Panel*, stop your server, and start it.
+If your disk is full, delete files that you do not need. They do not go to the trash.
+Otherwise show this page to your instructor. To try again, choose *File > Hub Control Panel*, stop
+your server, and start it.
 """
 
 
@@ -43,21 +44,18 @@ def folder_to_open(scratch: Path) -> Path:
 
 def main() -> None:
     with ExitStack() as at_exit:
-        scratch = at_exit.enter_context(tempfile.TemporaryDirectory(prefix="glcuda-"))
+        scratch = at_exit.enter_context(scratch_folder())
         # The server must start even if nothing can be written in the home folder.
-        os.environ["JUPYTER_RUNTIME_DIR"] = scratch
-        folder = folder_to_open(Path(scratch))
+        os.environ["JUPYTER_RUNTIME_DIR"] = str(scratch)
+        folder = folder_to_open(scratch)
         os.environ["JUPYTERHUB_ROOT_DIR"] = str(folder)
-        # Between `git pull` and `pip install`, the package can be older than this file.
-        options = lab.prepare(folder) if hasattr(lab, "prepare") else []
+        options = lab.prepare(folder)
         if folder != LESSONS:
             options = [option for option in options if "default_url" not in option]
             options += [f"--{app}App.default_url=/lab/tree/START.md" for app in ("Server", "Lab")]
-            options.append(f"--LabApp.workspaces_dir={scratch}/workspaces")
-            os.environ["JUPYTER_DATA_DIR"] = scratch
+            options += lab.prepare_for_a_full_disk(scratch)
             folder.chmod(0o500)  # Work that was saved here would be deleted at the end.
             at_exit.callback(folder.chmod, 0o700)
-            tempfile.tempdir = scratch  # Or its checkpoints go to one folder for all learners.
         # Any local user can listen to a kernel's TCP ports, but not to sockets in a private folder.
         sys.argv[1:1] = [*options, "--KernelManager.transport=ipc"]
         singleuser.main()

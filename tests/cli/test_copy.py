@@ -12,7 +12,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from glcuda import paths
 from glcuda.cli import main, progress, start_page
-from glcuda.cli.copy import MANIFEST, PARTIAL
+from glcuda.cli.copy import MANIFEST
+from glcuda.cli.files import PARTIAL
 from glcuda.cli.lab import split_folder
 from glcuda.lessons import INDEX, Lesson
 from links import broken_links, rendered
@@ -31,7 +32,7 @@ def contents(folder):
     return {
         file.relative_to(folder).as_posix(): file.read_bytes()
         for file in folder.rglob("*")
-        if file.is_file() and file.name not in (MANIFEST, "START.md")
+        if file.is_file() and file.name not in (MANIFEST, "START.md", "CHANGELOG.md")
     }
 
 
@@ -162,6 +163,19 @@ def test_an_upgrade_keeps_a_lesson_that_was_changed_or_run(mine, copy, work):
     copy(*shlex.split(page.pre.text)[2:])
     assert contents(mine).keys() - before.keys() == {"00_a.new.ipynb"}
     assert "another version" not in (mine / "START.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("runs", "upgraded"), [(None, "00_a.ipynb"), (1, "00_a.new.ipynb")])
+def test_an_upgrade_keeps_the_chosen_kernel_and_other_settings(mine, copy, runs, upgraded):
+    settings = {"kernelspec": {"name": "glcuda-cpu", "display_name": "Python 3"}, "toc": {"a": 1}}
+    notebook = nbformat.read(mine / "00_a.ipynb", as_version=4)
+    notebook.metadata.update(settings, requires=["old"], widgets={"state": {}})
+    notebook.cells[1].execution_count = runs
+    nbformat.write(notebook, mine / "00_a.ipynb")
+    publish("00_a.ipynb", code="improved")
+    copy("--newer", mine)
+    notebook = nbformat.read(mine / upgraded, as_version=4)
+    assert (notebook.cells[1].source, notebook.metadata) == ("improved", settings)
 
 
 def test_a_copy_by_the_last_release_is_upgraded(old_copy, copy):

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import os
@@ -69,7 +70,7 @@ def test_a_pass_counts_in_any_notebook_but_not_in_a_checkpoint(tmp_path, save):
 
 @pytest.mark.linux
 def test_a_class_gets_a_table_and_its_commonest_mistakes(tmp_path, old_copy, save, capsys):
-    names = ["=1+1", "bo\x1b[2J", "cy", "di"]
+    names = ["=1+1", "bo\x1b[2J", "José", "di"]
     folders = [tmp_path / name / "glcuda-lessons" for name in names]
     for folder in folders[:3]:
         wrong = Verdict("04.1", mistake="wrong_stride", finding=str(folder))
@@ -82,13 +83,15 @@ def test_a_class_gets_a_table_and_its_commonest_mistakes(tmp_path, old_copy, sav
     assert [(line[0], line[1], line[column][:3]) for line in lines[1:5]] == [
         ("=1+1", "0", "t.."),
         (r"bo\x1b[2J", "0", "t.."),
-        ("cy", "1", "P.."),
+        ("José", "1", "P.."),
         ("di", "1", "Pt."),
     ]
     assert ["2", "04.1", "wrong_stride"] in lines
     assert "1        03.1     a coordinate is off by half a texel" in report
-    rows = list(csv.DictReader((tmp_path / "class.csv").read_text("utf-8").splitlines()))
-    assert [row["learner"] for row in rows] == ["'=1+1", r"bo\x1b[2J", "cy", "di"]
+    table = (tmp_path / "class.csv").read_bytes()
+    assert table.startswith(codecs.BOM_UTF8)
+    rows = list(csv.DictReader(table.decode("utf-8-sig").splitlines()))
+    assert [row["learner"] for row in rows] == ["'=1+1", r"bo\x1b[2J", "José", "di"]
     assert [rows[3][f"04.{k}"] for k in "123"] == ["passed", "tried", "not started"]
 
 

@@ -175,11 +175,9 @@ def test_nothing_outside_the_folder_changes(site):
     assert sys.platform == "win32" or site.stat().st_mode & 0o777 == 0o775
 
 
-@pytest.mark.parametrize("step", ["subprocess.call", "shutil.copyfile"])
+@pytest.mark.parametrize("step", ["subprocess.call", "pathlib.Path.replace"])
 def test_an_interrupted_run_can_be_repeated(tmp_path, quick_sphinx, monkeypatch, step):
-    def interrupt(first, second=None, cwd=None):
-        if second:
-            second.write_text("cut short")
+    def interrupt(*words, **options):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
@@ -189,8 +187,8 @@ def test_an_interrupted_run_can_be_repeated(tmp_path, quick_sphinx, monkeypatch,
     assert [page.read_text("utf-8") for page in tmp_path.glob("*.html")] == ["new", "new"]
 
 
-def test_a_build_of_an_older_release_is_accepted(tmp_path, quick_sphinx):
-    for name in (".buildinfo", "index.html", "00_setup_and_mental_model.html", "CNAME"):
+def test_a_folder_with_the_marker_is_accepted_and_keeps_its_other_files(tmp_path, quick_sphinx):
+    for name in (".glcuda-site", "index.html", "CNAME"):
         (tmp_path / name).write_text("old")
     assert main(["site", str(tmp_path)]) == 0
     assert (tmp_path / "index.html").read_text("utf-8") == "new"

@@ -6,8 +6,10 @@ Jupyter, CuPy or OpenGL is broken.
 
 import argparse
 import io
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 
 from glcuda import system
@@ -25,6 +27,17 @@ COMMANDS = {
     "site": ("glcuda.cli.site", "build the course as a static web site"),
 }
 NEED_NO_CUDA = "copy", "progress", "site"
+WRITE_FILES = "lab", "copy", "progress", "record", "site"
+
+
+def exit_on_signals() -> ExitStack:
+    """Let `kill`, or closing the terminal, run the `finally` blocks that remove temporary files."""
+    undo = ExitStack()
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+            undo.callback(signal.signal, number, signal.SIG_DFL)
+    return undo
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,7 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and system.WINDOWS:
         sys.stdout.reconfigure(encoding="utf-8")  # A pipe or a file would get an old code page.
     try:
-        return import_module(COMMANDS[command][0]).main(words[1:]) or 0
+        with exit_on_signals() if command in WRITE_FILES else ExitStack():
+            status = import_module(COMMANDS[command][0]).main(words[1:])
+        return status or 0
     except OSError as error:
         print(f"glcuda {command}: {error}", file=sys.stderr)
         return 1

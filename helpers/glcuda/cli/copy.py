@@ -15,6 +15,7 @@ import nbformat
 
 from glcuda import paths
 from glcuda.cli import start_page
+from glcuda.cli.files import write
 from glcuda.cli.layout import course_files, relinked_bytes, relinked_lesson
 from glcuda.cli.progress import printable
 
@@ -22,7 +23,6 @@ from glcuda.cli.progress import printable
 #  "news": {lesson: "new" or "updated", in the last upgrade}}. "news" may be missing.
 MANIFEST = ".glcuda-copy.json"
 MANIFEST_VERSION = 1
-PARTIAL = ".glcuda-partial-"
 UNREADABLE = (OSError, ValueError, LookupError, TypeError, RecursionError)
 
 
@@ -71,18 +71,16 @@ def read_manifest(folder: Path) -> tuple[dict[str, str], dict[str, str], bool]:
         return {}, {}, True
 
 
-def write(file: Path, content: bytes) -> None:
-    """Write under another name and then rename, so that `file` is never incomplete."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f"{PARTIAL}{os.getpid()}")
-    try:
-        while True:
-            partial.write_bytes(content)
-            with suppress(FileNotFoundError):  # Another `copy` has just removed it as a leftover.
-                partial.replace(file)
-                return
-    finally:
-        partial.unlink(missing_ok=True)
+def with_settings_of(file: Path, content: bytes) -> bytes:
+    """Give a lesson's new edition what the learner has set in `file`, such as its kernel."""
+    if file.suffix == ".ipynb" and file.is_file():
+        with suppress(*UNREADABLE):
+            notebook, settings = json.loads(content), json.loads(file.read_bytes())["metadata"]
+            # These two belong to the cells of one edition.
+            for name in set(settings) - {"requires", "widgets"}:
+                notebook["metadata"][name] = settings[name]
+            return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"
+    return content
 
 
 def write_beside(file: Path, content: bytes) -> Path:
@@ -91,7 +89,7 @@ def write_beside(file: Path, content: bytes) -> Path:
     twins = start_page.with_twins(file)
     twin = next(f for f in twins if not os.path.lexists(f) or holds_edition(f, edition))
     if not twin.exists():
-        write(twin, content)
+        write(twin, with_settings_of(file, content))
     return twin
 
 
@@ -103,9 +101,6 @@ def copy_course(folder: Path, newer: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     given, news, may_rewrite = read_manifest(folder)
     places = course_files()
-    for parent in {place.parent for place in places.values()}:
-        for leftover in (folder / parent).glob(f"{PARTIAL}*"):
-            leftover.unlink(missing_ok=True)
 
     copied = dict(given)
     added = updated = 0
@@ -120,7 +115,7 @@ def copy_course(folder: Path, newer: bool = False) -> None:
             write(file, content)
             added += is_lesson
         elif is_newer and is_untouched(file, given.get(name)):
-            write(file, content)
+            write(file, with_settings_of(file, content))
             updated += is_lesson
         elif is_newer and not holds_edition(file, edition):
             if newer:

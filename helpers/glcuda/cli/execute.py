@@ -1,7 +1,6 @@
 """Run a notebook from top to bottom, in a kernel of the running Python."""
 
 import asyncio
-import tempfile
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -15,6 +14,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from glcuda import system
+from glcuda.cli.files import scratch_folder
 
 CELL_TIMEOUT_SECONDS = 300
 
@@ -51,13 +51,14 @@ def execute(
     Another thread can set `stop` to kill the kernel, which Ctrl-C does not reach.
     """
     started: list[NotebookNode] = []
-    with tempfile.TemporaryDirectory(prefix="glcuda-") as folder:
+    with scratch_folder() as folder:
         # Kernels that start together would race for TCP ports, but Windows offers nothing else.
         address = {} if system.WINDOWS else {"transport": "ipc", "ip": f"{folder}/.kernel"}
         manager = AsyncKernelManager(
             # With no folders to search, "python3" can only be this interpreter.
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             kernel_name="python3",
+            connection_file=str(folder / ".kernel.json"),
             **address,
         )
         client = _WidgetlessClient(
@@ -70,7 +71,7 @@ def execute(
         )
 
         async def run() -> None:
-            running = asyncio.create_task(client.async_execute(cwd=folder, cleanup_kc=True))
+            running = asyncio.create_task(client.async_execute(cwd=str(folder), cleanup_kc=True))
             while not running.done():
                 if stop and stop.is_set() and started and manager.provisioner:
                     await manager.provisioner.kill()

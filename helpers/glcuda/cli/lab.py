@@ -1,20 +1,29 @@
 """`glcuda lab`: copy the lessons to a learner's own folder, and open JupyterLab there."""
 
 import argparse
+import errno
 import os
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
+from jupyter_core.paths import jupyter_config_dir, jupyter_runtime_dir
 from jupyterlab.labapp import LabApp
 
 from glcuda import system
 from glcuda.cli import start_page
 from glcuda.cli.copy import copy_course
+from glcuda.cli.files import nearest_existing, scratch_folder, try_writing
 from glcuda.cli.progress import DEFAULT_FOLDER
 
 # Makes Markdown open rendered. It changes only a default, so the user's own settings still win.
 JUPYTER_CONFIG = Path(__file__).with_name("jupyter")
+IN_MEMORY = Path("/dev/shm")
+FULL_DISK = """\
+JupyterLab starts, but your lessons may be missing or old, and saving may fail.
+Delete files that you do not need, in its file list or its terminal. They do not go to the trash.
+Then run this command again."""
 
 
 def split_folder(words: list[str]) -> tuple[Path, list[str]]:
@@ -34,18 +43,7 @@ def setting_name(option: str) -> str:
 
 
 def prepare(folder: Path) -> list[str]:
-    """Set this process's environment for a JupyterLab server, and return the server's options.
-
-    Parameters
-    ----------
-    folder : Path
-        The learner's copy of the course. Nothing is written to it.
-
-    Returns
-    -------
-    list of str
-        Options that make the server open on the start page, with Markdown rendered.
-    """
+    """Set this process's environment for a JupyterLab server, and return the server's options."""
     # This environment comes first, ahead of any "python3" kernel installed for the user.
     searched: dict[str, list[object]] = {
         "PATH": [Path(sys.executable).parent, sysconfig.get_path("scripts"), os.getenv("PATH")],
@@ -67,6 +65,21 @@ def prepare(folder: Path) -> list[str]:
     ]
 
 
+def prepare_for_a_full_disk(scratch: Path) -> list[str]:
+    """Move Jupyter's own files from the home folder to `scratch`, and return further options."""
+    # The user's configuration is still read, because it may hold a password.
+    searched = os.getenv("JUPYTER_CONFIG_PATH"), jupyter_config_dir()
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, searched))
+    jupyter = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"
+    os.environ.update(dict.fromkeys([*jupyter, "TMPDIR"], str(scratch)))
+    tempfile.tempdir = str(scratch)  # Or a read-only folder's checkpoints go where all users' do.
+    return [
+        f"--LabApp.workspaces_dir={scratch / 'workspaces'}",
+        "--FileContentsManager.delete_to_trash=False",  # The trash is on the same disk.
+        "--FileContentsManager.always_delete_dir=True",
+    ]
+
+
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="glcuda lab",
@@ -77,11 +90,26 @@ def main(argv: list[str]) -> int:
     parser.add_argument("folder", nargs="?", metavar="DIR", help=f"default: {DEFAULT_FOLDER}")
     parser.parse_known_args(argv)  # Only for --help.
     folder, options = split_folder(argv)
-    copy_course(folder)
     if system.is_root():  # Containers and rented GPU machines often have no other account.
         options.append("--allow-root")
     # JupyterLab refuses a setting that is given twice, so the user's own replaces ours.
     named = {setting_name(option) for option in options}
-    ours = [option for option in prepare(folder) if setting_name(option) not in named]
-    os.chdir(folder)
-    system.become([sys.executable, "-Pm", "jupyterlab", *ours, *options])
+
+    def enter(root: Path, *further: str) -> list[str]:
+        ours = [each for each in (*prepare(root), *further) if setting_name(each) not in named]
+        os.chdir(root)
+        return [*ours, *options]
+
+    try:
+        copy_course(folder)
+        try_writing(nearest_existing(Path(jupyter_runtime_dir())))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print(f"glcuda lab: {error}", FULL_DISK, sep="\n", file=sys.stderr)
+    else:
+        system.become([sys.executable, "-Pm", "jupyterlab", *enter(folder)])
+    # The temporary folder is often on the same disk. This process stays, to remove its files.
+    with scratch_folder(IN_MEMORY if os.access(IN_MEMORY, os.W_OK) else None) as scratch:
+        LabApp.launch_instance(enter(nearest_existing(folder), *prepare_for_a_full_disk(scratch)))
+    return 0

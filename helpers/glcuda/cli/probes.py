@@ -6,7 +6,6 @@ A probe returns what it found, or raises. Each imports what it needs itself, as 
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -16,6 +15,7 @@ from typing import Literal
 
 import glcuda
 from glcuda import backend, machine, system
+from glcuda.cli.files import nearest_existing, try_writing
 
 INVERT = 'extern "C" __global__ void invert(unsigned char* bytes) { bytes[threadIdx.x] ^= 255; }'
 
@@ -134,12 +134,9 @@ def jupyterlab() -> str:
 
 def home() -> str:
     for name in ("glcuda-lessons", ".jupyter", ".local/share/jupyter/runtime"):
-        wanted = Path.home() / name
-        folder = next(path for path in (wanted, *wanted.parents) if os.path.lexists(path))
+        folder = nearest_existing(Path.home() / name)
         try:
-            # A real write also finds a full disk.
-            with tempfile.TemporaryFile(dir=folder) as file:
-                file.write(bytes(4096))
+            try_writing(folder)
         except OSError as error:
             what = f"cannot write in {folder}: {error.strerror}"
             raise Lacking(what, PROBES["Home folder"].fix) from None

@@ -5,6 +5,7 @@ It reads saved notebooks, and runs none of their code. It is a teaching aid, not
 
 import argparse
 import csv
+import io
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glcuda import paths
+from glcuda.cli.files import write
 from glcuda.lessons import INDEX, Lesson
 
 DEFAULT_FOLDER = "~/glcuda-lessons"
@@ -162,13 +164,15 @@ def print_class(learners: Mapping[str, Progress], exercises: Exercises) -> None:
 
 def write_csv(file: Path, learners: Mapping[str, Progress], exercises: Exercises) -> None:
     numbers = [number for each in exercises.values() for number in each]
-    with file.open("w", newline="", encoding="utf-8") as stream:
-        table = csv.writer(stream, quoting=csv.QUOTE_ALL)
-        table.writerow(["learner", *numbers])
-        for name, progress in learners.items():
-            # A spreadsheet would run a name such as =1+1 as a formula.
-            text = f"'{name}" if re.match(r" *[-+=@']", name) else name
-            table.writerow([text, *map(progress.status, numbers)])
+    text = io.StringIO()
+    table = csv.writer(text, quoting=csv.QUOTE_ALL)
+    table.writerow(["learner", *numbers])
+    for name, progress in learners.items():
+        # A spreadsheet would run a name such as =1+1 as a formula.
+        shown = f"'{name}" if re.match(r" *[-+=@']", name) else name
+        table.writerow([shown, *map(progress.status, numbers)])
+    # Excel reads a file as UTF-8 only if it starts with a byte order mark.
+    write(file.resolve() if file.is_file() else file, text.getvalue().encode("utf-8-sig"))
 
 
 def main(argv: list[str]) -> int:

@@ -7,6 +7,7 @@ import json
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from nbformat import NotebookNode
 
 from glcuda import paths, system
 from glcuda.cli.execute import LessonFailed, build_font_cache, execute
+from glcuda.cli.files import write
 
 KERNELSPEC = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 ASK_BACKEND = """\
@@ -109,14 +111,17 @@ def record(lesson: Path, target: Path, force: bool, stop: threading.Event) -> st
     # By this file, a later run tells an earlier recording from one that somebody has edited.
     receipt = target.with_name(f".{target.name}.recorded")
     unedited = cells_hash(notebook), receipt.exists() and receipt.read_text("utf-8")
-    partial = target.with_name(f".{target.name}.partial")
-    nbformat.write(notebook, partial)
-    outcome = f"recorded on {stamp.backend} ({stamp.device}), {partial.stat().st_size // 1000} kB"
-    if target.exists() and cells_hash(stored) not in unedited:
-        outcome += f"; the file that was there has other cells, and is now {keep_beside(target)}"
-    partial.replace(target)
+    content = nbformat.writes(notebook).encode() + b"\n"
+    outcome = f"recorded on {stamp.backend} ({stamp.device}), {len(content) // 1000} kB"
+    with ExitStack() as on_failure:
+        if target.exists() and cells_hash(stored) not in unedited:
+            kept = keep_beside(target)
+            on_failure.callback(lambda: target.exists() or kept.rename(target))
+            outcome += f"; the file that was there has other cells, and is now {kept}"
+        write(target, content)
+        on_failure.pop_all()
     if target != lesson:
-        receipt.write_text(cells_hash(notebook), "utf-8")
+        write(receipt, cells_hash(notebook).encode())
     return outcome
 
 

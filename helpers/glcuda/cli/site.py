@@ -1,14 +1,13 @@
 """`glcuda site`: build the lessons, with their recorded outputs, and the docs as a static site."""
 
 import argparse
-import shutil
 import subprocess
 import sys
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
 from glcuda import paths
+from glcuda.cli.files import scratch_folder, write
 from glcuda.cli.layout import course_files, programs, relinked_bytes
 from glcuda.cli.site_lessons import make_static
 
@@ -68,9 +67,7 @@ def write_sources(folder: Path) -> None:
 def holds_other_files(folder: Path) -> bool:
     """Whether a folder is neither empty nor an earlier build, whole or interrupted."""
     names = {file.name for file in folder.iterdir()} if folder.exists() else set()
-    # Older releases wrote no marker. Every Sphinx site has .buildinfo, so that alone is not enough.
-    older_build = {".buildinfo", f"{paths.lessons()[0].stem}.html"} <= names
-    return bool(names) and MARKER not in names and not older_build
+    return bool(names) and MARKER not in names
 
 
 def publish(built: Path, folder: Path) -> None:
@@ -80,9 +77,7 @@ def publish(built: Path, folder: Path) -> None:
     # copytree would also change the permissions of the folder, which a web server may rely on.
     for file in built.rglob("*"):
         if file.is_file():
-            place = folder / file.relative_to(built)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, place)
+            write(folder / file.relative_to(built), file.read_bytes())
 
 
 def main(argv: list[str]) -> int:
@@ -95,12 +90,12 @@ def main(argv: list[str]) -> int:
         parser.error("the `site` extra is missing. Install it with: pip install furo myst-nb")
     if holds_other_files(folder):
         parser.error(f"{folder} holds other files. Name a new folder, or an earlier build.")
-    with tempfile.TemporaryDirectory(prefix="glcuda-site-") as scratch:
-        write_sources(Path(scratch, "source"))
+    with scratch_folder() as scratch:
+        write_sources(scratch / "source")
         sphinx = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning"]
         # MyST-NB writes files beside the output folder, so that folder is a temporary one too.
         status = subprocess.call([*sphinx, "-d", "doctrees", "source", "html"], cwd=scratch)
         if status == 0:
-            publish(Path(scratch, "html"), folder)
+            publish(scratch / "html", folder)
             print(f"Open {folder / 'index.html'}")
     return status
