@@ -2,7 +2,6 @@
 
 import lazy_loader
 
-import glcuda._aliases
 import glcuda.gl  # noqa: F401 (tells libEGL where its drivers are, before anything loads it)
 
 # The names in __init__.pyi load on first use: `glcuda doctor` must start where CUDA or OpenGL is

@@ -1,4 +1,5 @@
 from . import teach as teach
+from ._version import __version__ as __version__
 from .errors import InteropError as InteropError
 from .errors import NotSimulatedError as NotSimulatedError
 from .interop.context import Context as Context

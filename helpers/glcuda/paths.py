@@ -9,6 +9,7 @@ COURSE = _PACKAGE / "course" if (_PACKAGE / "course").is_dir() else _PACKAGE.par
 NOTEBOOKS = COURSE / "notebooks"
 DATA = COURSE / "data"
 DOCS = COURSE / "docs"
+CHANGELOG = COURSE / "CHANGELOG.md"
 
 
 def lessons() -> list[Path]:

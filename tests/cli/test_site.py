@@ -89,6 +89,7 @@ def test_the_site_shows_the_recorded_outputs(site):
     assert "<mfrac>" in (site / "06_depth_workaround.html").read_text("utf-8")
     for manual in paths.DOCS.glob("*.md"):
         assert (site / "docs" / f"{manual.stem}.html").is_file()
+    assert read(site, "docs/install").select("article a[href='CHANGELOG.html']")
     lesson = read(site, "12_your_own_program")
     assert lesson.select("article a[href='programs/viewer.cu.html']")
     assert lesson.select(".cell_output details .highlight span")

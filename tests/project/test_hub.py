@@ -112,6 +112,7 @@ def hub(tmp_path_factory):
     folder, ports = tmp_path_factory.mktemp("hub"), free_ports(3)
     for part in ("helpers", "notebooks", "docs", "data"):
         shutil.copytree(paths.COURSE / part, folder / "course" / part)
+    shutil.copy(paths.CHANGELOG, folder / "course")
     ours = str(paths.COURSE / "classroom/jupyterhub_config.py")
     (folder / "config.py").write_text(CONFIG.format(ours=ours, password=PASSWORD, ports=ports))
     command = [sys.executable, "-m", "jupyterhub", "-f", "config.py"]

@@ -5,6 +5,7 @@ from links import broken_links
 
 PAGES = [
     paths.COURSE / "README.md",
+    paths.CHANGELOG,
     *paths.lessons(),
     *sorted(paths.DOCS.rglob("*.md")),
     *sorted(paths.DATA.rglob("*.md")),

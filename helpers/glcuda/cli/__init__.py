@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
 
+import glcuda
 from glcuda import system
 
 # name: (module with a main(argv), summary)
@@ -47,6 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="A course on CUDA-OpenGL interop in Python.",
         epilog="`glcuda COMMAND --help` lists a command's options.",
     )
+    parser.add_argument("--version", action="version", version=f"glcuda {glcuda.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (_, summary) in COMMANDS.items():
         commands.add_parser(name, help=summary)

@@ -34,7 +34,7 @@ def course_files() -> dict[Path, Path]:
             place = file.relative_to(folder.parent)
             if file.is_file() and not any(part.startswith((".", "__")) for part in place.parts):
                 places[file] = place
-    return places
+    return places | {paths.CHANGELOG: Path("docs", paths.CHANGELOG.name)}
 
 
 def relink(markdown: str, source: Path, places: Mapping[Path, Path]) -> str:

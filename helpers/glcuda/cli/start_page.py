@@ -64,7 +64,7 @@ $notice
 | [Troubleshooting](docs/troubleshooting.md), [Doctor](docs/doctor.md) | when something fails |
 | [API reference](docs/api.md), [Performance](docs/performance.md) | using `glcuda` at work |
 | [Simulator](docs/simulator.md) | what runs without a GPU |
-| [Install](docs/install.md) | your copy of the lessons, and upgrades |
+| [Install](docs/install.md), [Changelog](docs/CHANGELOG.md) | your copy, and upgrades |
 
 The folder `docs` holds these pages and the others.
 """
