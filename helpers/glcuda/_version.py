@@ -16,7 +16,7 @@ def _version() -> str:
     # A download has no history, even if it lies inside another project's repository.
     git = ["git", f"--git-dir={package.parents[1] / '.git'}", "rev-list", "HEAD"]
     with suppress(OSError, subprocess.CalledProcessError):
-        commits = subprocess.check_output(git, text=True, stderr=subprocess.DEVNULL).split()
+        commits = subprocess.check_output(git, encoding="ascii", stderr=subprocess.DEVNULL).split()
         return f"{RELEASE}+{len(commits)}.g{commits[0][:7]}"
     return RELEASE
 

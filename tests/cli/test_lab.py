@@ -99,7 +99,7 @@ def test_lab_starts_on_a_full_disk_and_the_learner_can_free_space(tmp_path, prep
     """
     script = f'{mount}; {prepare}; {fill}\n exec "$@"'
     with serving(variables, [*own_mounts, script, "sh"]) as (request, printed):
-        assert "No space left on device" in printed and "Delete files" in printed
+        assert f"no space left for {tmp_path}/glcuda-lessons" in printed
         listed = [entry["name"] for entry in request("api/contents")["content"]]
         assert "big" not in listed, "the user's configuration hides it"
         if "copy" in prepare:

@@ -21,6 +21,7 @@ from glcuda.cli.progress import DEFAULT_FOLDER
 JUPYTER_CONFIG = Path(__file__).with_name("jupyter")
 IN_MEMORY = Path("/dev/shm")
 FULL_DISK = """\
+glcuda lab: there is no space left for {}.
 JupyterLab starts, but your lessons may be missing or old, and saving may fail.
 Delete files that you do not need, in its file list or its terminal. They do not go to the trash.
 Then run this command again."""
@@ -106,7 +107,7 @@ def main(argv: list[str]) -> int:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        print(f"glcuda lab: {error}", FULL_DISK, sep="\n", file=sys.stderr)
+        print(FULL_DISK.format(error.filename or jupyter_runtime_dir()), file=sys.stderr)
     else:
         system.become([sys.executable, "-Pm", "jupyterlab", *enter(folder)])
     # The temporary folder is often on the same disk. This process stays, to remove its files.
