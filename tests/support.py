@@ -6,9 +6,6 @@ import textwrap
 
 import numpy as np
 import pytest
-from OpenGL import GL
-
-from glcuda.gl.inspect import query
 
 
 def require(module):
@@ -38,16 +35,3 @@ def run_program(source, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done
-
-
-def gl_state():
-    names = """ACTIVE_TEXTURE CURRENT_PROGRAM SAMPLER_BINDING TEXTURE_BINDING_2D
-        TEXTURE_BINDING_2D_ARRAY ARRAY_BUFFER_BINDING PIXEL_PACK_BUFFER_BINDING
-        PIXEL_UNPACK_BUFFER_BINDING PACK_ALIGNMENT UNPACK_ALIGNMENT PACK_ROW_LENGTH
-        UNPACK_ROW_LENGTH DRAW_FRAMEBUFFER_BINDING READ_FRAMEBUFFER_BINDING RENDERBUFFER_BINDING
-        VERTEX_ARRAY_BINDING SCISSOR_TEST RASTERIZER_DISCARD""".split()  # noqa: SIM905
-    state = {name: query(GL.glGetIntegerv, getattr(GL, f"GL_{name}")) for name in names}
-    state["image unit"] = query(GL.glGetIntegeri_v, GL.GL_IMAGE_BINDING_NAME, 0)
-    state["texture unit"] = query(GL.glGetIntegeri_v, GL.GL_TEXTURE_BINDING_2D, 0)
-    state["sampler unit"] = query(GL.glGetIntegeri_v, GL.GL_SAMPLER_BINDING, 0)
-    return state

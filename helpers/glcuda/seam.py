@@ -7,12 +7,13 @@ from typing import Any
 from glcuda import backend
 
 _MODULES = {
-    "gpu": ("cupy", "cuda.bindings.runtime"),
-    "cpu": ("glcuda.sim.cupy", "glcuda.sim.cudart"),
+    "gpu": ("cupy", "cuda.bindings.runtime", "cuda.bindings.driver"),
+    "cpu": ("glcuda.sim.cupy", "glcuda.sim.cudart", "glcuda.sim.driver"),
 }[backend.choice().name]
 
 cp: Any = import_module(_MODULES[0])
 cudart: Any = import_module(_MODULES[1])
+cu: Any = import_module(_MODULES[2])
 
 # A notebook gets the announcement with its context instead, where a lesson shows it as a banner.
 if "ipykernel" not in sys.modules:

@@ -9,17 +9,16 @@ from OpenGL import GL
 
 import glcuda
 from glcuda import InteropError, cp, cudart
-from glcuda.gl.names import label_of
 from glcuda.gl.state import tight_host_pixels
 from glcuda.interop.retired import BATCH
-from glcuda.teach.objects import make_buffer, make_texture, read_buffer, read_texture
+from glcuda.teach import make_buffer, make_framebuffer, make_texture, read_buffer, read_texture
 from interop.test_sampling import sample
 from support import noise
 
 pytestmark = [
     pytest.mark.usefixtures("ctx"),
-    # The simulator warns of the map that comes before a texture's check.
-    pytest.mark.filterwarnings("error", "ignore:OpenGL texture .* was deleted"),
+    # The simulator warns of the map that comes before the check.
+    pytest.mark.filterwarnings("error", "ignore:OpenGL .* was deleted"),
 ]
 RGBA = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE
 
@@ -96,7 +95,7 @@ def test_each_frame_arrives_after_a_change_that_may_move_the_storage(change, sid
             GL.glTextureSubImage2D(texture, 0, 0, 0, side, side, *RGBA, 255 - pixels)
             with image.map() as view:
                 assert_array_equal(view.read().get(), 255 - pixels)
-                texel = sample(view.texture(), [(2.5, 1.5)])[0]
+                texel = sample(view.texture(level=0), [(2.5, 1.5)])[0]
             assert_allclose(texel * 255, 255 - pixels[1, 2], atol=1e-3)
     delete_texture(texture)
 
@@ -130,44 +129,84 @@ def test_no_texture_or_surface_object_is_kept_for_the_next_map_or_left(monkeypat
     assert calls.count("Destroy") == 100
 
 
+LABELS = {"buffer": GL.GL_BUFFER, "renderbuffer": GL.GL_RENDERBUFFER}
+
+
+def label_of(kind, name):
+    found = ctypes.create_string_buffer(256)
+    GL.glGetObjectLabel(LABELS.get(kind, GL.GL_TEXTURE), name, 256, ctypes.c_int(), found)
+    return found.value
+
+
+def set_label(kind, name, label):
+    GL.glObjectLabel(LABELS.get(kind, GL.GL_TEXTURE), name, len(label), label)
+
+
+@pytest.mark.parametrize("label", ["none", "the same text", "read from the old object"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_deleted_object_and_the_next_one_with_its_name(kind):
+def test_a_deleted_object_and_the_next_one_with_its_name(kind, label):
     make, share, delete = KINDS[kind]
-    name = make()
+    set_label(kind, name := make(), b"colour")
     with share(name) as shared:
         with shared.map():
             pass
+        text = {"none": b"", "the same text": b"colour"}.get(label, label_of(kind, name))
         delete(name)
-        with pytest.raises(InteropError, match="has been deleted.\n"), shared.map():
-            pass
         made = [make()]
         while made[-1] != name and len(made) < 300:
             made.append(make())
-        message = "given its name" if made[-1] == name else "has been deleted"
-        with pytest.raises(InteropError, match=message), shared.map():
-            pass
+        set_label(kind, made[-1], text)
+        for _ in range(2):
+            with pytest.raises(InteropError, match="has been deleted"), shared.map():
+                pass
     with share(made[-1]) as again, again.map() as view:
         assert "mapped" in repr(view)
     list(map(delete, made))
     assert GL.glGetError() == GL.GL_NO_ERROR
 
 
-def test_a_new_texture_with_the_old_name_and_label_gets_the_frame_or_an_error():
-    def labelled():
-        GL.glObjectLabel(GL.GL_TEXTURE, name := mutable_texture(), 6, b"colour")
-        return name
-
-    with share_image(old := labelled()) as image:
-        assert label_of(GL.GL_TEXTURE, old).startswith(b"colour glcuda ")
-        delete_texture(old)
-        if (new := labelled()) == old:
-            with image.map() as view:
-                view.write(cp.full(image.shape, 9, "uint8"))
-            assert (read_texture(new) == 9).all()
-        else:
-            with pytest.raises(InteropError, match="deleted"), image.map():
+@pytest.mark.parametrize("kind", KINDS)
+def test_labels_are_the_programs_own(kind):
+    make, share, delete = KINDS[kind]
+    set_label(kind, name := make(), b"colour")
+    with share(name) as shared:
+        assert label_of(kind, name) == b"colour"
+        for text in (b"x", b"another"):
+            set_label(kind, name, text)
+            with shared.map():
                 pass
-    delete_texture(new)
+            assert label_of(kind, name) == text
+        delete(name)
+        with pytest.raises(InteropError, match="has been deleted"), shared.map():
+            pass
+    assert GL.glGetError() == GL.GL_NO_ERROR
+
+
+def test_a_texture_that_takes_the_name_during_the_block_is_not_written():
+    with share_image(name := mutable_texture()) as image, image.map() as view:
+        delete_texture(name)
+        made = [make_texture((16, 16)) for _ in range(20)]
+        view.write(cp.full(image.shape, 9, "uint8"))
+    assert not any(read_texture(each).any() for each in made)
+
+
+@pytest.mark.parametrize("internal", [GL.GL_RGBA, GL.GL_RG, GL.GL_RED], ids=str)
+def test_a_renderbuffer_of_an_unsized_format(internal):
+    name, framebuffer = renderbuffer(internal), make_framebuffer(make_texture((16, 16)))
+    GL.glNamedFramebufferRenderbuffer(
+        framebuffer, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, name
+    )
+    GL.glClearNamedFramebufferfv(framebuffer, GL.GL_COLOR, 0, [0.2, 0.4, 0.6, 0.8])
+    with share_renderbuffer(name) as image, image.map() as view:
+        channels = image.shape[-1]
+        assert view.read()[3, 5].tolist() == [51, 102, 153, 204][:channels]
+        view.write(view.read() + 1)
+    GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, framebuffer)
+    with tight_host_pixels():
+        pixel = np.frombuffer(GL.glReadPixels(0, 0, 1, 1, *RGBA), "uint8")
+    GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, 0)
+    GL.glDeleteRenderbuffers(1, [name])
+    assert_array_equal(pixel[:channels], [52, 103, 154, 205][:channels])
 
 
 def test_a_renderbuffer_that_is_given_storage_again():

@@ -135,24 +135,44 @@ def test_colour_and_depth_cost_one_hand_over(monkeypatch):
 
 
 def test_a_name_that_is_both_a_texture_and_a_renderbuffer():
-    done = run_program("""
-        import warnings, glcuda
+    run_program("""
+        import glcuda, pytest
         from OpenGL import GL
-        from glcuda.teach.objects import make_texture
+        from glcuda.teach.objects import make_buffer, make_texture
 
         glcuda.context()
-        textures = make_texture((2, 2), GL.GL_DEPTH_COMPONENT16), make_texture((2, 2))
-        for texture, internal in zip(textures, (GL.GL_DEPTH_COMPONENT24, GL.GL_RGBA8)):
+        depth, colour = GL.GL_DEPTH_COMPONENT16, GL.GL_RGBA8
+        cases = [
+            (glcuda.read_depth, depth, GL.GL_DEPTH_COMPONENT24),
+            (glcuda.share_depth, depth, GL.GL_DEPTH24_STENCIL8),
+            (glcuda.share_texture, colour, GL.GL_RGBA8),
+            (glcuda.share_texture, colour, GL.GL_RGB8),
+            (glcuda.share_texture, colour, depth),
+        ]
+        textures = [make_texture((2, 2), internal) for _, internal, _ in cases]
+        for texture, (_, _, internal) in zip(textures, cases):
             GL.glBindRenderbuffer(GL.GL_RENDERBUFFER, name := GL.glGenRenderbuffers(1))
             GL.glRenderbufferStorage(GL.GL_RENDERBUFFER, internal, 5, 3)
             assert name == texture
-        for call, name in zip((glcuda.read_depth, glcuda.share_texture), textures):
-            for options in ({}, {"target": GL.GL_TEXTURE_2D}, {"target": GL.GL_RENDERBUFFER}):
-                with warnings.catch_warnings(record=True) as caught:
-                    warnings.simplefilter("always")
-                    print(call(name, **options).shape[1], len(caught), end=", ")
+        for texture, (call, _, internal) in zip(textures[:4], cases):
+            with pytest.raises(glcuda.InteropError, match="RENDERBUFFER or target=GL_TEXTURE_2D"):
+                call(int(texture))
+            assert call(int(texture), target=GL.GL_TEXTURE_2D).shape[1] == 2
+            assert call(texture).shape[1] == 2  # teach's names know their kind
+            if internal != GL.GL_RGB8:
+                assert call(int(texture), target=GL.GL_RENDERBUFFER).shape[1] == 5
+        assert glcuda.share_texture(int(textures[4])).shape[1] == 2
+        with pytest.raises(glcuda.InteropError, match="names a GL_BUFFER"):
+            glcuda.share_texture(make_buffer(4))
     """)
-    assert done.stdout == "2 1, 2 0, 5 0, " * 2
+
+
+@pytest.mark.parametrize("layout", ["HWC", "CHW"])
+def test_a_cube_faces_first_row_is_its_top(layout):
+    values = random_depth((6, 4, 4))
+    depth = make_texture(values, GL.GL_DEPTH_COMPONENT32F, GL.GL_TEXTURE_CUBE_MAP)
+    with glcuda.share_depth(depth) as shared, shared.map() as view:
+        assert_array_equal(view.read_image(layout=layout).get().squeeze(), values)
 
 
 def test_colour_is_refused():

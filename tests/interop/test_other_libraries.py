@@ -3,14 +3,10 @@
 from importlib.util import find_spec
 
 import pytest
-from numpy.testing import assert_array_equal
-from OpenGL import GL
 
 import glcuda
-from glcuda import cp
-from glcuda.gl import state
-from glcuda.teach.objects import make_buffer, make_texture, read_texture
-from support import gl_state, noise, run_program
+from glcuda.teach.objects import make_texture
+from support import run_program
 
 needs_moderngl = pytest.mark.skipif(not find_spec("moderngl"), reason="needs moderngl")
 MODERNGL = """
@@ -79,31 +75,41 @@ def test_another_context_current_and_unread_gl_error():
     assert done.stdout == "[1 2 3]\n"
 
 
-def test_gl_state_is_left_as_found(ctx):
-    pixels = noise((3, 5, 4), "uint8")
-    texture, buffer, theirs = make_texture(pixels), make_buffer(64), make_texture((2, 2))
-    depth = make_texture(pixels[..., 0], GL.GL_DEPTH_COMPONENT16)
-    with (
-        state.tight_host_pixels(),
-        state.on_texture_unit_0(GL.GL_TEXTURE_2D, theirs, 0),
-    ):
-        GL.glBindImageTexture(0, theirs, 0, False, 0, GL.GL_READ_WRITE, GL.GL_RGBA8)
-        GL.glActiveTexture(GL.GL_TEXTURE3)
-        GL.glBindTexture(GL.GL_TEXTURE_2D, theirs)
-        for direction in ("PACK", "UNPACK"):
-            GL.glPixelStorei(getattr(GL, f"GL_{direction}_ROW_LENGTH"), 99)
-            GL.glBindBuffer(getattr(GL, f"GL_PIXEL_{direction}_BUFFER"), buffer)
-        GL.glEnable(GL.GL_RASTERIZER_DISCARD)
-        before = gl_state(), state.image_unit_0()
-        with glcuda.share_texture(texture) as image, image.map() as view:
-            view.write(view.read()[::-1])
-        depths = glcuda.read_depth(depth)
-        after = gl_state(), state.image_unit_0()
-        GL.glDisable(GL.GL_RASTERIZER_DISCARD)
-        GL.glActiveTexture(GL.GL_TEXTURE0)
-    assert after == before
-    assert_array_equal(read_texture(texture), pixels[::-1])
-    assert_array_equal(cp.rint(depths * 255).get(), pixels[..., 0])
+@pytest.mark.linux
+@pytest.mark.parametrize("notices", ["context()", "the old object's map"])
+def test_a_context_that_was_destroyed_without_close_leaks_nothing(notices):
+    done = run_program(f"""
+        import pytest, glcuda
+        from glcuda import cudart, teach
+        from glcuda.gl.headless import open_headless
+
+        released, real = [], cudart.cudaGraphicsUnregisterResource
+        cudart.cudaGraphicsUnregisterResource = lambda each: released.append(real(each)) or (0,)
+        ordinal, old = 0 if glcuda.backend.choice().name == "gpu" else None, None
+        for _ in range(4):
+            theirs = open_headless(ordinal)
+            if old and {notices!r} != "context()":
+                with pytest.raises(glcuda.InteropError), old.map():
+                    pass
+            old = glcuda.share_texture(teach.make_texture((64, 64)))
+            with old.map() as view:
+                view.write(view.read())
+            theirs.destroy()
+        print([int(status) for status, in released])
+    """)
+    assert done.stdout == "[0, 0, 0]\n"
+
+
+def test_an_array_or_a_current_device_that_is_not_opengls(ctx, monkeypatch):
+    with glcuda.share_texture(make_texture((2, 2))) as image, image.map() as view:
+        pixels = view.read()
+        with monkeypatch.context() as patch:  # as if OpenGL were on a second GPU
+            patch.setattr(ctx._owner, "device", 1)
+            with pytest.raises(glcuda.InteropError, match=r"with cp.cuda.Device\(1\)"):
+                view.write(pixels)
+            patch.setattr(ctx._owner, "require_device", lambda: None)
+            with pytest.raises(glcuda.InteropError, match="(?s)is on GPU 0.*Move it to GPU 1"):
+                view.write(pixels)
 
 
 def test_sharing_imports_neither_matplotlib_nor_jupyter():

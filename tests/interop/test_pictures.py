@@ -48,6 +48,8 @@ def test_every_target_at_any_size(target, size):
         size = (6, size[0], size[0]) if target == GL.GL_TEXTURE_CUBE_MAP else (3, *size)
     texels = noise((*size, 4), "uint8")
     chw = np.moveaxis(texels[..., :3], -1, -3) / np.float32(255)
+    if target == GL.GL_TEXTURE_CUBE_MAP:  # The helpers above flip, but a face starts at its top.
+        chw = chw[..., ::-1, :]
     assert_array_equal(read(texels, None, target, layout="CHW", channels="RGB", dtype="f4"), chw)
     texels[..., 3] = 255
     assert_array_equal(written(chw.copy(), size=size, target=target, layout="CHW"), texels)

@@ -139,8 +139,31 @@ def test_all_mip_levels_on_request(layers):
         assert red(normalized=True, mipmapped=True) == [0, 10, 22.5, 40, 40]
         assert red(normalized=True, mipmapped=True, filter="nearest") == [0, 10, 20, 40, 40]
         assert red(normalized=True, level=1) == [10] * 5
-        with pytest.raises(InteropError, match="Pass normalized=True"):
-            red(mipmapped=True)
+        assert red(normalized=True) == [0, 10, 22.5, 40, 40]
+        assert red(level=0) == red(mipmapped=False) == [0] * 5
+        for options in ({}, {"mipmapped": True}):
+            with pytest.raises(InteropError, match="pass level=0.*pass normalized=True"):
+                red(**options)
+        plain = "tex2DLayered<float4>(t, p.x, p.y, 1)" if layers else "tex2D<float4>(t, p.x, p.y)"
+        view.write(cp.full(image.shape, 7, "float32"))
+        assert sample(view.texture(normalized=True), points, plain)[:, 0].tolist() == [7] * 5
+
+
+def test_a_cube_map_has_the_sky_above_and_its_texture_follows_each_write():
+    sky_above_grass = np.ones((6, 4, 4, 4), "float32")
+    sky_above_grass[:, 2:] = 0
+    upwards, fetch = [(1, 0.9, 0), (0, 0.9, -1)], "texCubemap<float4>(t, p.x, p.y, p.z)"
+    cube = make_texture((6, 4, 4), GL.GL_RGBA32F, GL.GL_TEXTURE_CUBE_MAP)
+    with glcuda.share_texture(cube, GL.GL_TEXTURE_CUBE_MAP) as image, image.map() as view:
+        texture = view.texture(filter="nearest")
+        view.write_image(cp.asarray(sky_above_grass))
+        assert_array_equal(sample(texture, upwards, fetch), 1)
+        assert_array_equal(view.read_image().get(), sky_above_grass)
+        view.write(cp.full(image.shape, 2, "float32"))
+        assert_array_equal(sample(texture, upwards, fetch), 2)
+        surface = view.surface(face=0)
+        cp.RawKernel(STAMP, "stamp")((1,), (16, 4), (surface,))
+        assert sample(texture, [(1, -0.9, 0.9)], fetch).tolist() == [[30, 31, 32, 33]]
 
 
 @pytest.mark.parametrize("side", [16, 100])

@@ -1,5 +1,7 @@
 """Other libraries' arrays: by DLPack, by the array interface, and PyTorch's on any stream."""
 
+import ctypes
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -79,6 +81,58 @@ def test_the_types_of_mixed_precision(torch, name):
     assert torch.equal(out, picture)
 
 
+def test_reading_into_a_tensor_that_a_gradient_needs_is_noticed(torch):
+    weight, batch = torch.ones((), requires_grad=True), torch.zeros(4, 6, 8)
+    with glcuda.share_texture(make_texture(PIXELS)) as image, image.map() as view:
+        loss = (weight * view.read_image(out=batch, layout="CHW")).sum()
+        view.read_image(out=batch[:3].detach(), layout="CHW")
+        with torch.inference_mode():
+            assert view.read(out=torch.empty(6, 8, 4, dtype=torch.uint8)).sum() == PIXELS.sum()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_a_tensor_whose_sign_is_only_a_flag(torch):
+    negated, texture = torch.full((6, 8), 0.5j).conj().imag, make_texture((6, 8), GL.GL_R32F)
+    with glcuda.share_texture(texture) as image, image.map() as view:
+        view.write(negated)
+        with pytest.raises(InteropError, match=r"out\.clone"):
+            view.read(out=negated)
+        assert view.read(out=negated.clone()).max() == -0.5
+    assert_array_equal(read_texture(texture), -0.5)
+
+
+def test_an_out_whose_elements_overlap_is_refused(torch):
+    with glcuda.share_texture(make_texture((6, 8), GL.GL_R32F)) as image, image.map() as view:
+        with pytest.raises(InteropError, match="repeats its elements"):
+            view.read(out=torch.zeros(13).unfold(0, 8, 1))
+        assert not view.read(out=torch.ones(13).unfold(0, 8, 1).clone()).any()
+
+
+class ReadOnly(ByDLPack):
+    def __init__(self, array):
+        self.array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, **options):
+        capsule = self.array.__dlpack__(**options)
+        address_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+        # The flags follow a version, a context and a deleter, of 8 bytes each.
+        ctypes.c_uint64.from_address(address_of(capsule, b"dltensor_versioned") + 24).value = 1
+        return capsule
+
+
+@pytest.mark.parametrize("library", ["DLPack", "JAX"])
+def test_a_read_only_array_can_be_given_but_not_filled(library):
+    array = require("jax").numpy.array(PIXELS) if library == "JAX" else ReadOnly(cp.asarray(PIXELS))
+    with glcuda.share_texture(make_texture((6, 8))) as image, image.map() as view:
+        with pytest.raises(InteropError, match="is read-only"):
+            view.read(out=array)
+        view.write(array)
+        assert_array_equal(view.read().get(), PIXELS)
+
+
 def test_depth_into_a_slice_of_a_batch(torch):
     values = noise((6, 9), "uint16") / np.float32(65535)
     depth, batch = make_texture(values, GL.GL_DEPTH_COMPONENT32F), torch.zeros(3, 1, 6, 9)
@@ -100,31 +154,8 @@ def test_a_tensor_on_the_host_is_refused_with_the_fix(torch):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("ours", ["default stream", "own stream"])
-def test_a_slow_kernel_on_either_side_of_a_side_stream(torch, ours):
-    texture, side = make_texture((64, 64), GL.GL_R32I), torch.cuda.Stream()
-    stream = cp.cuda.Stream(non_blocking=True) if ours == "own stream" else cp.cuda.Stream.null
-    wait = "long long start = clock64(); while (clock64() - start < 10000000) {}"
-    slow = cp.RawKernel(f'extern "C" __global__ void slow() {{ {wait} }}', "slow")
-    with glcuda.share_texture(texture) as image, stream, torch.cuda.stream(side):
-        tensor = torch.zeros(64, 64, dtype=torch.int32)
-        for frame in range(1, 21):
-            with image.map() as view:
-                if frame % 2:  # our kernel must wait for the tensor
-                    torch.cuda._sleep(10_000_000)
-                else:  # and PyTorch's next work must wait for our kernel
-                    slow((1,), (1,), ())
-                view.write(tensor.fill_(frame))
-                tensor.zero_()
-            assert_array_equal(read_texture(texture), frame)
-            with image.map() as view:
-                slow((1,), (1,), ())
-                assert view.read_image(out=tensor).min().item() == frame
-
-
-@pytest.mark.gpu
 @pytest.mark.parametrize("foreign", [ByInterface, ByDLPack])
-def test_another_librarys_array_is_complete_when_read_returns(foreign):
+def test_another_librarys_array_is_complete_for_any_stream(foreign):
     wait = "long long start = clock64(); while (clock64() - start < 50000000) {}"
     slow = cp.RawKernel(f'extern "C" __global__ void slow() {{ {wait} }}', "slow")
     array, theirs = cp.zeros_like(cp.asarray(PIXELS)), cp.cuda.Stream(non_blocking=True)

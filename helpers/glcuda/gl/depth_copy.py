@@ -1,6 +1,7 @@
 """Copies a depth image into a buffer of floats.
 
 A compute shader does it, because unlike a draw call it ignores viewport, blending and the like.
+Where the caller's state rules a shader out, a slower pixel transfer does it.
 """
 
 import ctypes
@@ -11,11 +12,13 @@ from typing import Any
 from OpenGL import GL
 from OpenGL.error import GLError
 
+from glcuda.errors import InteropError
 from glcuda.gl import state
 from glcuda.gl.bare import gl
-from glcuda.gl.inspect import TEXTURE_BINDINGS, ImageInfo, require_not_lost
+from glcuda.gl.inspect import TEXTURE_BINDINGS, ImageInfo, query, require_not_lost
 from glcuda.gl.names import Name, create
 from glcuda.gl.programs import link
+from glcuda.topics import Topic
 
 SHADER_VARIANTS = {
     GL.GL_TEXTURE_2D: "FLAT",
@@ -32,8 +35,10 @@ _NEUTRAL = {
     GL.GL_TEXTURE_SWIZZLE_R: GL.GL_RED,
     GL.GL_DEPTH_STENCIL_TEXTURE_MODE: GL.GL_DEPTH_COMPONENT,
 }
-_PLAIN = _NEUTRAL.items()
-_NO_IMAGE = 0, 0, 0, 0, GL.GL_READ_ONLY, GL.GL_R8
+_IMAGE_BINDING = [
+    getattr(GL, f"GL_IMAGE_BINDING_{field}")
+    for field in ("NAME", "LEVEL", "LAYERED", "LAYER", "ACCESS", "FORMAT")
+]
 
 
 def padded_shape(info: ImageInfo) -> tuple[int, ...]:
@@ -45,10 +50,11 @@ class DepthCopy:
     """For any image that `info` describes. `programs` is where its context keeps the shaders."""
 
     def __init__(self, info: ImageInfo, programs: dict[Any, Any]) -> None:
-        self._size, self._target = info.sizes[0], info.target
+        self._size, self._target, self._samples = info.sizes[0], info.target, info.samples
         layers, height, width = self._size
         fours = padded_shape(info)[-1] // 4
         self._groups = -(-fours // _GROUP_SIDE), -(-height // _GROUP_SIDE), layers
+        self._row_length = 4 * fours
         self.buffer = create(GL.GL_BUFFER, GL.glCreateBuffers)
         GL.glNamedBufferData(self.buffer, layers * height * fours * 16, None, GL.GL_DYNAMIC_COPY)
         self._image = create(GL.GL_TEXTURE, GL.glCreateTextures, GL.GL_TEXTURE_BUFFER)
@@ -62,40 +68,82 @@ class DepthCopy:
         self._stage = None
         if info.target == GL.GL_RENDERBUFFER:  # no shader can read one
             self._target = GL.GL_TEXTURE_2D_MULTISAMPLE if info.samples else GL.GL_TEXTURE_2D
-            self._stage = _texture_like(info, self._target)
+            # No depth format has 8 bits. With a type that matches one, Mesa would store an unsized
+            # format in another way than it does for the renderbuffer.
+            self._stage = texture_like(info, (GL.GL_DEPTH_COMPONENT, GL.GL_UNSIGNED_BYTE))
         variant = SHADER_VARIANTS[self._target]
         if variant not in programs:
             header = f"#version 450\n#define {variant}\n#define SIDE {_GROUP_SIDE}\n"
             body = Path(__file__).with_name("depth.comp").read_text("utf-8")
             programs[variant] = link({GL.GL_COMPUTE_SHADER: header + body})
         self._program = programs[variant]
-        bindings = GL.GL_CURRENT_PROGRAM, GL.GL_ACTIVE_TEXTURE, TEXTURE_BINDINGS[self._target]
-        asks = [partial(gl.glGetIntegerv, each) for each in (*bindings, GL.GL_SAMPLER_BINDING)]
-        asks.append(partial(gl.glGetIntegeri_v, GL.GL_IMAGE_BINDING_NAME, 0))
+        self._query = create(GL.GL_QUERY, GL.glCreateQueries, GL.GL_SAMPLES_PASSED)
+        profile = query(GL.glGetIntegerv, GL.GL_CONTEXT_PROFILE_MASK)
+        self._is_core = bool(profile & GL.GL_CONTEXT_CORE_PROFILE_BIT)
+        bindings = GL.GL_ACTIVE_TEXTURE, TEXTURE_BINDINGS[self._target], GL.GL_SAMPLER_BINDING
+        asks = [partial(gl.glGetIntegerv, each) for each in bindings]
+        asks += [partial(gl.glGetIntegeri_v, each, 0) for each in _IMAGE_BINDING]
         self._saved = (ctypes.c_int * (len(_NEUTRAL) + len(asks)))()
         self._places = [ctypes.byref(self._saved, 4 * index) for index in range(len(self._saved))]
         self._saves = list(map(partial, asks, self._places[len(_NEUTRAL) :]))
 
     def run(self, name: int) -> None:
         """Each frame waits for this, so it uses bare calls, and as few as can be."""
-        _, height, width = self._size
-        target, saved = self._target, self._saved
         if self._stage:
-            ends = name, GL.GL_RENDERBUFFER, 0, 0, 0, 0, self._stage, target, 0, 0, 0, 0
+            _, height, width = self._size
+            ends = name, GL.GL_RENDERBUFFER, 0, 0, 0, 0, self._stage, self._target, 0, 0, 0, 0
             gl.glCopyImageSubData(*ends, width, height, 1)
             name = self._stage
+        program = state.ProgramInUse()
+        if program.obstacle:
+            self._transfer(name, *program.obstacle)
+        else:
+            self._dispatch(name, program)
+        if error := gl.glGetError():
+            require_not_lost(error)
+            raise GLError(error, baseOperation=DepthCopy.run)
+        # OpenGL cannot be asked whether conditional rendering is on, but refuses to begin it twice.
+        gl.glBeginConditionalRender(self._query, GL.GL_QUERY_NO_WAIT)
+        if gl.glGetError():
+            self._transfer(name, "Conditional rendering is active.", "End it first.")
+        else:
+            gl.glEndConditionalRender()
+
+    def _transfer(self, name: int, what: str, fix: str) -> None:
+        is_scaled = not self._is_core and (
+            GL.glGetFloatv(GL.GL_DEPTH_SCALE) != 1 or GL.glGetFloatv(GL.GL_DEPTH_BIAS) != 0
+        )
+        if self._samples or is_scaled:
+            rule = (
+                "Only a shader can copy depth that is multisampled, or that glPixelTransfer scales."
+            )
+            raise InteropError(what, rule=rule, fix=fix, topic=Topic.DEPTH)
+        layers, height, _ = self._size
+        with state.tight_host_pixels():
+            GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, self.buffer)
+            GL.glPixelStorei(GL.GL_PACK_ROW_LENGTH, self._row_length)
+            size, start = 4 * layers * height * self._row_length, ctypes.c_void_p(0)
+            GL.glGetTextureImage(name, 0, GL.GL_DEPTH_COMPONENT, GL.GL_FLOAT, size, start)
+
+    def _dispatch(self, name: int, program: state.ProgramInUse) -> None:
+        _, height, width = self._size
+        target, saved, neutral = self._target, self._saved, _NEUTRAL
+        mode = name, GL.GL_DEPTH_TEXTURE_MODE
+        if not self._is_core and state.get(gl.glGetTextureParameteriv, *mode) == GL.GL_ALPHA:
+            neutral = neutral | {GL.GL_TEXTURE_SWIZZLE_R: GL.GL_ALPHA}
         for save in self._saves:
             save()
         for index, setting in enumerate(_NEUTRAL):
             gl.glGetTextureParameteriv(name, setting, self._places[index])
-        settings, (program, unit, texture, sampler, image) = saved[:3], saved[3:]
+        settings, (unit, texture, sampler, *image_binding) = saved[:3], saved[3:]
         unit -= GL.GL_TEXTURE0
-        image_binding = state.image_unit_0() if image else _NO_IMAGE
         # Setting an unchanged value would make the driver validate the texture again.
-        changed = [each for each in zip(_NEUTRAL, settings, strict=True) if each not in _PLAIN]
+        changed = [
+            each for each in zip(neutral, settings, strict=True) if each not in neutral.items()
+        ]
         try:
             for setting, _ in changed:
-                gl.glTextureParameteri(name, setting, _NEUTRAL[setting])
+                gl.glTextureParameteri(name, setting, neutral[setting])
             gl.glUseProgram(self._program)
             gl.glBindTexture(target, name)
             gl.glBindSampler(unit, self._sampler)
@@ -109,25 +157,24 @@ class DepthCopy:
             gl.glBindImageTexture(0, *image_binding)
             gl.glBindSampler(unit, sampler)
             gl.glBindTexture(target, texture)
-            gl.glUseProgram(program if gl.glIsProgram(program) & 1 else 0)  # see program_in_use
+            program.restore()
             for setting, value in changed:
                 gl.glTextureParameteri(name, setting, value)
-        if error := gl.glGetError():
-            require_not_lost(error)
-            raise GLError(error, baseOperation=DepthCopy.run)
 
 
-def _texture_like(info: ImageInfo, target: int) -> Name:
-    """Made by the older calls, because glTexStorage refuses a renderbuffer's unsized formats."""
+def texture_like(info: ImageInfo, pixels: tuple[int, int]) -> Name:
+    """A texture to copy a renderbuffer to. `pixels` are a format and a type that suit it.
+
+    It is made by the older calls, because glTexStorage refuses a renderbuffer's unsized formats.
+    """
+    target = GL.GL_TEXTURE_2D_MULTISAMPLE if info.samples else GL.GL_TEXTURE_2D
     texture = create(GL.GL_TEXTURE, GL.glCreateTextures, target)
     storage = info.internal_format, info.shape[1], info.shape[0]
-    # No depth format has 8 bits. With a type that matches one, Mesa would store an unsized format
-    # in another way than it does for the renderbuffer.
-    pixels = GL.GL_DEPTH_COMPONENT, GL.GL_UNSIGNED_BYTE
     with state.on_texture_unit_0(target, texture, 0), state.tight_host_pixels():
         if info.samples:
             GL.glTexImage2DMultisample(target, info.samples, *storage, True)
         else:
             GL.glTexImage2D(target, 0, *storage, 0, *pixels, None)
             GL.glTexParameteri(target, GL.GL_TEXTURE_MIN_FILTER, GL.GL_NEAREST)
+            GL.glTexParameteri(target, GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST)
     return texture

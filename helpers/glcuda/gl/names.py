@@ -11,10 +11,9 @@ from typing import NoReturn, Self
 
 from OpenGL import GL
 
-from glcuda.gl.bare import current_handle
+from glcuda.gl.bare import current_handle, gl
 
-#: Every OpenGL allows a label of this size, with its final zero.
-LABEL_BYTES = 256
+_Label = ctypes.c_char * 64
 _KINDS = {
     GL.GL_RENDERBUFFER: (GL.glIsRenderbuffer, lambda name: GL.glDeleteRenderbuffers(1, [name])),
     GL.GL_BUFFER: (GL.glIsBuffer, lambda name: GL.glDeleteBuffers(1, [name])),
@@ -22,6 +21,7 @@ _KINDS = {
     GL.GL_SAMPLER: (GL.glIsSampler, lambda name: GL.glDeleteSamplers(1, [name])),
     GL.GL_FRAMEBUFFER: (GL.glIsFramebuffer, lambda name: GL.glDeleteFramebuffers(1, [name])),
     GL.GL_VERTEX_ARRAY: (GL.glIsVertexArray, lambda name: GL.glDeleteVertexArrays(1, [name])),
+    GL.GL_QUERY: (GL.glIsQuery, lambda name: GL.glDeleteQueries(1, [name])),
     GL.GL_PROGRAM: (GL.glIsProgram, GL.glDeleteProgram),
 }
 _dropped: dict[int | None, list[tuple[int, int, bytes]]] = {}
@@ -30,7 +30,7 @@ _dropped: dict[int | None, list[tuple[int, int, bytes]]] = {}
 class Name(int):
     """An ordinary OpenGL name. Keep it in a variable for as long as the object is in use."""
 
-    _kind: int
+    kind: int
     _label: bytes
     _queue: list[tuple[int, int, bytes]]
     _parts: tuple[int, ...]
@@ -38,17 +38,18 @@ class Name(int):
     def __new__(cls, kind: int, number: int, *parts: int) -> Self:
         """`parts` are other names that must live as long as this one."""
         name = super().__new__(cls, number)
-        name._kind, name._label, name._parts = kind, new_mark(), parts
+        name.kind, name._label, name._parts = kind, f"glcuda {uuid.uuid4().hex}".encode(), parts
         name._queue = _dropped.setdefault(current_handle(), [])
         GL.glObjectLabel(kind, number, len(name._label), name._label)
         delete_dropped()
         return name
 
     def exists(self) -> bool:
-        return _exists(self._kind, int(self), self._label)
+        """Quick enough for every frame. If the answer is no, any OpenGL error has been cleared."""
+        return _exists(self.kind, self, self._label)
 
     def __del__(self) -> None:
-        self._queue.append((self._kind, int(self), self._label))
+        self._queue.append((self.kind, int(self), self._label))
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"OpenGL name {self} means nothing outside the context that made it")
@@ -65,25 +66,16 @@ def create(
 
 def _exists(kind: int, number: int, label: bytes) -> bool:
     # OpenGL reuses the number of a deleted object; the label shows whether this is still ours.
-    return label_of(kind, number) == label
-
-
-def new_mark() -> bytes:
-    return f"glcuda {uuid.uuid4().hex}".encode()
-
-
-def label_of(kind: int, number: int) -> bytes | None:
-    """The object's debug label, or None if there is no such object."""
-    if not _KINDS[kind][0](number):
-        return None
-    found = ctypes.create_string_buffer(LABEL_BYTES)
-    GL.glGetObjectLabel(kind, number, len(found), ctypes.c_int(), found)
-    return found.value
+    found = _Label()
+    gl.glGetObjectLabel(kind, number, len(found), None, found)
+    if found.value != label:
+        gl.glGetError()
+    return found.value == label
 
 
 def delete_dropped() -> None:
     queue = _dropped.get(current_handle(), [])
     while queue:
         kind, number, label = queue.pop()
-        if _exists(kind, number, label):
+        if _KINDS[kind][0](number) and _exists(kind, number, label):
             _KINDS[kind][1](number)

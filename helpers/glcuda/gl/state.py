@@ -1,10 +1,13 @@
 """Borrow a piece of OpenGL's global state, and give it back as it was."""
 
-from collections.abc import Iterator
+import ctypes
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from OpenGL import GL
 
+from glcuda.errors import InteropError
+from glcuda.gl.bare import gl
 from glcuda.gl.inspect import TEXTURE_BINDINGS, query
 
 _STORE_DEFAULTS = {
@@ -19,10 +22,18 @@ _PIXEL_BUFFERS = {
     GL.GL_PIXEL_PACK_BUFFER: GL.GL_PIXEL_PACK_BUFFER_BINDING,
     GL.GL_PIXEL_UNPACK_BUFFER: GL.GL_PIXEL_UNPACK_BUFFER_BINDING,
 }
-_IMAGE_BINDING = [
-    getattr(GL, f"GL_IMAGE_BINDING_{field}")
-    for field in ("NAME", "LEVEL", "LAYERED", "LAYER", "ACCESS", "FORMAT")
+_UNIFORMS, _LOCATIONS = GL.GL_ACTIVE_SUBROUTINE_UNIFORMS, GL.GL_ACTIVE_SUBROUTINE_UNIFORM_LOCATIONS
+_STAGES = [
+    getattr(GL, f"GL_{stage}_SHADER")
+    for stage in ("VERTEX", "TESS_CONTROL", "TESS_EVALUATION", "GEOMETRY", "FRAGMENT", "COMPUTE")
 ]
+
+
+def get(function: Callable[..., int], *arguments: int) -> int:
+    """One integer from a bare `glGet...iv` function that cannot fail, for code in each frame."""
+    value = ctypes.c_int()
+    function(*arguments, ctypes.byref(value))
+    return value.value
 
 
 @contextmanager
@@ -44,14 +55,52 @@ def _set_transfer(store: dict[int, int], buffers: dict[int, int]) -> None:
         GL.glBindBuffer(target, name)
 
 
+class ProgramInUse:
+    """The caller's program, with the subroutine choices that any glUseProgram resets."""
+
+    #: Why the program could not be replaced and then restored, and what the caller can do.
+    obstacle: tuple[str, str] | None = None
+
+    def __init__(self) -> None:
+        program = self._program = get(gl.glGetIntegerv, GL.GL_CURRENT_PROGRAM)
+        self._subroutines = []
+        pipeline = 0 if program else get(gl.glGetIntegerv, GL.GL_PROGRAM_PIPELINE_BINDING)
+        if not (program or pipeline):
+            return
+        if get(gl.glGetIntegerv, GL.GL_TRANSFORM_FEEDBACK_ACTIVE) and not get(
+            gl.glGetIntegerv, GL.GL_TRANSFORM_FEEDBACK_PAUSED
+        ):
+            self.obstacle = "Transform feedback is active.", "Pause or end it first."
+        elif program and (
+            get(gl.glGetProgramiv, program, GL.GL_DELETE_STATUS)
+            or not get(gl.glGetProgramiv, program, GL.GL_LINK_STATUS)
+        ):
+            what = "The program in use has been deleted, or has failed to link again."
+            self.obstacle = what, "Call glUseProgram(0) first."
+        for stage in _STAGES:
+            source = program or get(gl.glGetProgramPipelineiv, pipeline, stage)
+            if source and get(gl.glGetProgramStageiv, source, stage, _UNIFORMS):
+                count = get(gl.glGetProgramStageiv, source, stage, _LOCATIONS)
+                chosen = (get(gl.glGetUniformSubroutineuiv, stage, at) for at in range(count))
+                self._subroutines.append((stage, count, (ctypes.c_uint * count)(*chosen)))
+
+    def restore(self) -> None:
+        gl.glUseProgram(self._program)
+        for choices in self._subroutines:
+            gl.glUniformSubroutinesuiv(*choices)
+
+
 @contextmanager
 def program_in_use(program: int) -> Iterator[None]:
-    before = query(GL.glGetIntegerv, GL.GL_CURRENT_PROGRAM)
+    before = ProgramInUse()
+    if before.obstacle:
+        what, fix = before.obstacle
+        raise InteropError(what, rule="This call uses a program, and then restores yours.", fix=fix)
     try:
         GL.glUseProgram(program)
         yield
-    finally:  # a program that was deleted while in use is gone once another replaces it
-        GL.glUseProgram(before if GL.glIsProgram(before) else 0)
+    finally:
+        before.restore()
 
 
 @contextmanager
@@ -68,8 +117,3 @@ def on_texture_unit_0(target: int, texture: int, sampler: int) -> Iterator[None]
         GL.glBindTexture(target, texture_before)
         GL.glBindSampler(0, sampler_before)
         GL.glActiveTexture(unit)
-
-
-def image_unit_0() -> list[int]:
-    """The arguments with which glBindImageTexture would restore image unit 0."""
-    return [query(GL.glGetIntegeri_v, field, 0) for field in _IMAGE_BINDING]

@@ -1,5 +1,7 @@
-"""Any library's device array as an address, a shape and strides, with the streams in order."""
+"""Any library's device array as an address, a shape and strides, and new arrays for results."""
 
+import ctypes
+import math
 import sys
 from functools import cache
 from typing import Any
@@ -7,15 +9,53 @@ from typing import Any
 import numpy as np
 
 from glcuda.errors import InteropError
-from glcuda.interop.status import check
-from glcuda.seam import cp, cudart
+from glcuda.interop.streams import private_stream
+from glcuda.seam import cp
 from glcuda.topics import Topic
+
+_CAPSULE = b"dltensor_versioned"
+_capsule_is = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_IsValid", ctypes.pythonapi)
+)
+_capsule_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_FLAGS_OFFSET, _READ_ONLY_OR_COPIED = 24, 0b11  # of DLManagedTensorVersioned, in dlpack.h
 
 
 @cache
 def type_name(dtype: Any) -> str:
     """The same for NumPy's and PyTorch's types, such as "float32"."""
     return str(dtype).removeprefix("torch.")
+
+
+def new_array(shape: tuple[int, ...], dtype: Any, device: int) -> Any:
+    """An array that any library can use on any stream.
+
+    CuPy's pool hands a dropped block out again at once, even if another stream still reads it. But
+    it does so only for the stream that allocated it, and our next use comes after a fence.
+    """
+    with private_stream(device):
+        memory = cp.get_default_memory_pool().malloc(math.prod(shape) * np.dtype(dtype).itemsize)
+    return cp.ndarray(shape, dtype, memory)
+
+
+class _Exporter:
+    """Passes a DLPack export on, and reads the flags that CuPy ignores."""
+
+    is_writable = True
+
+    def __init__(self, value: Any) -> None:
+        self._export, self.__dlpack_device__ = value.__dlpack__, value.__dlpack_device__
+
+    def __dlpack__(self, **options: Any) -> Any:
+        capsule = self._export(**options)
+        if _capsule_is(capsule, _CAPSULE):
+            flags = ctypes.c_uint64.from_address(
+                _capsule_address(capsule, _CAPSULE) + _FLAGS_OFFSET
+            )
+            self.is_writable = not flags.value & _READ_ONLY_OR_COPIED
+        return capsule
 
 
 class Borrowed:
@@ -26,12 +66,9 @@ class Borrowed:
     strides: tuple[int, ...]  # in bytes
     is_contiguous: bool
     element: str
-    #: Whether nothing says on which stream the owner's next work will run.
-    _must_wait = False
-    _their_stream: int | None = None
 
-    def __init__(self, value: Any, role: str) -> None:
-        self.role = role
+    def __init__(self, value: Any, role: str, device: int) -> None:
+        self.role, self._device = role, device
         if isinstance(value, cp.ndarray):
             self._describe(value)
         # A program that has a tensor has imported PyTorch already.
@@ -39,48 +76,57 @@ class Borrowed:
             self._borrow_tensor(value, torch)
         else:
             self._describe(self._wrap(value))
-        if not self.is_contiguous and role == "out":
-            axes = zip(self.shape, self.strides, strict=True)
-            if any(size > 1 and not stride for size, stride in axes):
-                raise self._refusal("repeats its elements, as a broadcast does", "Pass a copy.")
+        if not self.is_contiguous and role == "out" and _may_overlap(self.shape, self.strides):
+            raise self._refusal("repeats its elements, as a broadcast does", "Pass a copy.")
 
     def array(self) -> Any:
-        return self._value if isinstance(self._value, cp.ndarray) else cp.from_dlpack(self._value)
+        return self._value if isinstance(self._value, cp.ndarray) else self._wrap(self._value)
 
     def _describe(self, array: Any) -> None:
-        self._value, self.address, self.element = array, array.data.ptr, type_name(array.dtype)
+        memory = array.data
+        self._require_gpu(memory.device_id)
+        self._value, self.address, self.element = array, memory.ptr, type_name(array.dtype)
         self.shape, self.strides = array.shape, array.strides
         self.is_contiguous = array.flags.c_contiguous
 
     def _borrow_tensor(self, tensor: Any, torch: Any) -> None:
-        if tensor.requires_grad:
-            if self.role == "out":
-                raise self._refusal("requires a gradient", "Pass out.detach().")
-            tensor = tensor.detach()
-        if not tensor.is_cuda or tensor.layout is not torch.strided or tensor.is_neg():
+        if self.role != "out":
+            tensor = tensor.detach() if tensor.requires_grad else tensor
+            tensor = tensor.resolve_neg() if tensor.is_neg() else tensor
+        elif tensor.requires_grad:
+            raise self._refusal("requires a gradient", "Pass out.detach().")
+        elif tensor.is_neg():
+            raise self._refusal("negates its memory, as z.conj().imag does", "Pass out.clone().")
+        elif not tensor.is_inference():  # or backward() would use the new values for the old
+            torch.autograd.graph.increment_version(tensor)
+        if not (tensor.is_cuda and tensor.layout is torch.strided and tensor.data_ptr()):
             as_integers = tensor.dtype is torch.bfloat16  # which NumPy lacks
             self._describe(self._wrap(tensor.view(torch.int16) if as_integers else tensor))
             self.element = type_name(tensor.dtype)
             return
         # DLPack would take longer than all the rest of a frame's Python.
-        device, size = tensor.get_device(), tensor.element_size()
-        self._require_this_gpu(device)
+        self._require_gpu(tensor.get_device())
+        size = tensor.element_size()
         self._value, self.address, self.element = tensor, tensor.data_ptr(), type_name(tensor.dtype)
         self.shape, self.strides = tuple(tensor.shape), tuple([size * n for n in tensor.stride()])
         self.is_contiguous = tensor.is_contiguous()
-        theirs = torch.cuda.current_stream(device).cuda_stream
-        if theirs != (ours := cp.cuda.get_current_stream().ptr):
-            self._their_stream = theirs
-            _order(theirs, then=ours)
 
     def _wrap(self, value: Any) -> Any:
-        """DLPack and the array interface both make the current stream wait for the producer's."""
-        self._must_wait, interface = True, getattr(value, "__cuda_array_interface__", None)
-        if interface and interface["data"][1] and self.role == "out":
-            raise self._refusal("is read-only", "Omit `out`, and you get a new array.")
         try:
-            by_interface = interface and not hasattr(value, "__dlpack__")
-            array = cp.asarray(value) if by_interface else cp.from_dlpack(value)
+            with private_stream(self._device):  # PyTorch refuses the per-thread stream.
+                if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+                    array = cp.from_dlpack(exporter := _Exporter(value))
+                    # JAX's arrays are immutable, but its exports have no flags to say so.
+                    is_writable = exporter.is_writable and not hasattr(value, "block_until_ready")
+                else:
+                    address, is_read_only = value.__cuda_array_interface__["data"]
+                    array, is_writable = cp.asarray(value), not is_read_only
+                    if array.size and array.data.ptr != address:  # CuPy has copied it here.
+                        raise ValueError("it is on another GPU")
+            if array.size and not array.data.ptr:
+                raise ValueError("it has no memory of its own")
+        except InteropError:
+            raise
         except (AttributeError, BufferError, RuntimeError, TypeError, ValueError) as error:
             raise self._refusal(
                 f"is a {type(value).__module__}.{type(value).__name__} that CuPy cannot use as a "
@@ -88,13 +134,14 @@ class Borrowed:
                 "Put it on this GPU, as an ordinary dense array: cp.asarray(array) for NumPy, "
                 "tensor.cuda() for PyTorch.",
             ) from None
-        was_copied = interface and array.size and array.data.ptr != interface["data"][0]
-        self._require_this_gpu(None if was_copied else array.device.id)
+        if self.role == "out" and not is_writable:
+            raise self._refusal("is read-only", "Omit `out`, and you get a new array.")
         return array
 
-    def _require_this_gpu(self, device: int | None) -> None:
-        if device != cp.cuda.runtime.getDevice():
-            raise self._refusal("is on another GPU", "Move it to the GPU that OpenGL uses.")
+    def _require_gpu(self, device: int) -> None:
+        if device != self._device:
+            fix = f"Move it to GPU {self._device}, which OpenGL uses."
+            raise self._refusal(f"is on GPU {device}", fix)
 
     def _refusal(self, what: str, fix: str) -> InteropError:
         return InteropError(
@@ -116,15 +163,12 @@ class Borrowed:
                 topic=Topic.TENSORS,
             )
 
-    def give_back(self) -> None:
-        """Keep the owner from reading, changing or freeing the array before our kernel is done."""
-        if self._must_wait:
-            cp.cuda.get_current_stream().synchronize()
-        elif self._their_stream is not None:
-            _order(cp.cuda.get_current_stream().ptr, then=self._their_stream)
 
-
-def _order(first: int, then: int) -> None:
-    event = cp.cuda.Event(disable_timing=True)
-    check(cudart.cudaEventRecord(event.ptr, first))
-    check(cudart.cudaStreamWaitEvent(then, event.ptr, 0))
+def _may_overlap(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+    """False if each axis steps over all that the finer axes reach, as in any slice or transpose."""
+    reach = 0
+    for stride, size in sorted(zip(map(abs, strides), shape, strict=True)):
+        if size > 1 and stride <= reach:
+            return True
+        reach += stride * (size - 1)
+    return False

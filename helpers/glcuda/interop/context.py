@@ -11,7 +11,7 @@ from glcuda import backend, machine
 from glcuda.errors import InteropError
 from glcuda.gl.bare import current_handle
 from glcuda.gl.headless import Headless, open_headless
-from glcuda.gl.inspect import take_unread_error
+from glcuda.gl.inspect import query, take_unread_error
 from glcuda.gl.names import delete_dropped
 from glcuda.interop.owner import Owner
 from glcuda.interop.status import check
@@ -40,6 +40,13 @@ class Context:
         self.device: str = backend.choice().device
         self.renderer: str = GL.glGetString(GL.GL_RENDERER).decode()
         _require_cuda_on(self.renderer)
+        if query(GL.glGetIntegerv, GL.GL_CONTEXT_FLAGS) & GL.GL_CONTEXT_FLAG_NO_ERROR_BIT:
+            raise InteropError(
+                "This OpenGL context was made to report no errors.",
+                rule="glcuda learns from OpenGL's errors that an object has been replaced.",
+                fix="Make the context without the no-error flag.",
+                topic=Topic.SET_UP,
+            )
         self._headless, self._owner = headless, Owner()
         _known[self._owner.handle] = self, self._owner
         if headless:
@@ -86,6 +93,8 @@ class Context:
         self._owner.require_current("close the context")
         with suppress(InteropError):  # a lost context can be closed
             take_unread_error()
+            if not self._owner.is_alive():
+                return
         del _known[self._owner.handle]
         try:
             self._owner.release_all()
@@ -140,10 +149,11 @@ def current_owner() -> Owner:
         )
     take_unread_error()
     if handle in _known and not _known[handle][1].is_alive():
-        _known.pop(handle)[1].abandon()
+        del _known[handle]
     if handle not in _known:
         Context(None)
     owner = _known[handle][1]
+    owner.require_device()
     owner.release_dropped()
     delete_dropped()
     return owner

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 from OpenGL import GL
+from OpenGL.error import GLError
 
 from glcuda.errors import InteropError
 from glcuda.gl.depth_copy import SHADER_VARIANTS, DepthCopy, padded_shape
 from glcuda.gl.formats import DEPTH_FORMATS, enum_name
 from glcuda.gl.inspect import ImageInfo, describe_image, query
-from glcuda.gl.watch import watch_image
+from glcuda.gl.watch import Identity, watch_image
 from glcuda.interop import pictures, refusals
-from glcuda.interop.arrays import Borrowed
+from glcuda.interop.arrays import Borrowed, new_array
 from glcuda.interop.context import current_owner
 from glcuda.interop.mapping import Mapping
 from glcuda.interop.owner import Owner
@@ -48,7 +49,9 @@ class DepthRegistration(Registration):
         super().__init__(owner, gl_id, refusals.noun_for(info.target))
 
     def _register(self) -> tuple[Any, ...]:
-        self._watch = watch_image(self.name, self.info) if self._watched else None
+        if self._watched:
+            self._identity = Identity(self.name, self.info.target)
+            self._watch = watch_image(self.name, self.info)
         return register_buffer(self._copy.buffer)
 
     def _storage(self) -> str:
@@ -56,7 +59,11 @@ class DepthRegistration(Registration):
 
     def prepare(self) -> None:
         super().prepare()
-        self._copy.run(self.name)
+        try:
+            self._copy.run(self.name)
+        except GLError:
+            self.require_unchanged()
+            raise
 
 
 class DepthView(View):
@@ -105,15 +112,17 @@ class DepthView(View):
         InteropError
             If `out` has another shape or dtype, or the view has ended.
         """
-        return self._copy(out, pictures.shape_of(self._registration.shape, 1, layout), flip=True)
+        flip = self._registration.info.target != GL.GL_TEXTURE_CUBE_MAP  # A face starts at its top.
+        return self._copy(out, pictures.shape_of(self._registration.shape, 1, layout), flip)
 
     def _copy(self, out: Any, shape: tuple[int, ...], flip: bool) -> Any:
         self._use()
         registration = self._registration
-        out = cp.empty(shape, _FLOAT) if out is None else out
-        array = Borrowed(out, "out")
+        out = new_array(shape, _FLOAT, self._owner.device) if out is None else out
+        array = Borrowed(out, "out", self._owner.device)
         array.require_fit(array.shape if array.shape == registration.shape else shape, _FLOAT)
         pointer, size = check(cudart.cudaGraphicsResourceGetMappedPointer(registration.handle))
+        self._owner.fence()
         if array.is_contiguous and not flip and registration.padded_shape == shape:
             stream = cp.cuda.get_current_stream().ptr
             nbytes = math.prod(shape) * _FLOAT.itemsize
@@ -123,7 +132,7 @@ class DepthView(View):
             padded = cp.ndarray(registration.padded_shape, _FLOAT, memory)
             values = padded[..., :: -1 if flip else 1, : registration.shape[-1]]
             array.array()[...] = values.reshape(array.shape)
-        array.give_back()
+        self._owner.fence()
         return out
 
 
@@ -170,9 +179,8 @@ def share_depth(gl_id: int, target: int = NO_TARGET_GIVEN) -> SharedDepth:
     InteropError
         If no context is current, or the name is no such image.
     """
-    owner, name = current_owner(), refusals.gl_name(gl_id)
+    owner, name = current_owner(), refusals.image_name(gl_id, target, depth=True)
     info = _depth_image(name, target)
-    refusals.warn_if_also_a_renderbuffer(name, target, DEPTH_FORMATS)
     return SharedDepth(DepthRegistration(owner, gl_id, info, watched=True))
 
 
@@ -198,9 +206,8 @@ def read_depth(gl_id: int, *, out: Any = None, target: int = NO_TARGET_GIVEN) ->
     InteropError
         If the name is no such image, or `out` has another shape or dtype.
     """
-    owner, name = current_owner(), refusals.gl_name(gl_id)
+    owner, name = current_owner(), refusals.image_name(gl_id, target, depth=True)
     info = _depth_image(name, target)
-    refusals.warn_if_also_a_renderbuffer(name, target, DEPTH_FORMATS)
     kept = owner.cache.setdefault("depth copies", {})
     if info not in kept:
         if len(kept) == _COPIES_KEPT:

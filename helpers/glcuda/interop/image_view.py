@@ -8,25 +8,28 @@ from OpenGL import GL
 from glcuda.errors import InteropError
 from glcuda.gl.formats import enum_name
 from glcuda.interop import layer_copy, pictures, samplers, transfer
-from glcuda.interop.arrays import Borrowed
+from glcuda.interop.arrays import Borrowed, new_array
 from glcuda.interop.mapping import HandOver
 from glcuda.interop.registration import ImageRegistration
 from glcuda.interop.status import check
 from glcuda.interop.views import View
-from glcuda.seam import cp, cudart
+from glcuda.seam import cudart
 from glcuda.topics import Topic
 
-_FACES = range(6)
+_FACES, _CUBE = range(6), GL.GL_TEXTURE_CUBE_MAP
 
 
 class ImageView(View):
     """A texture or renderbuffer while CUDA has it. It is valid until its `with` block ends."""
 
     _registration: ImageRegistration
+    #: The levels that are sampled through a copy, which has to follow each write.
+    _copied: frozenset[int] = frozenset()
+    _gave_surface = False
 
     def __init__(self, registration: ImageRegistration, hand_over: HandOver) -> None:
         self._registration, self._hand_over = registration, hand_over
-        self._is_cube = registration.target == GL.GL_TEXTURE_CUBE_MAP
+        self._owner, self._is_cube = registration.owner, registration.target == _CUBE
 
     def read(self, *, out: Any = None, level: int = 0) -> Any:
         """Copy the texels to a device array, bit for bit, bottom row first.
@@ -51,8 +54,8 @@ class ImageView(View):
         """
         shape = self._shape(level)
         if out is None:
-            out = cp.empty(shape, self._registration.format.dtype)
-        self._copy("read", level, Borrowed(out, "out"), shape)
+            out = new_array(shape, self._registration.format.dtype, self._owner.device)
+        self._copy("read", level, Borrowed(out, "out", self._owner.device), shape)
         return out
 
     def write(self, pixels: Any, *, level: int = 0) -> None:
@@ -72,7 +75,7 @@ class ImageView(View):
             If `pixels` does not fit, there is no such level, or the view has ended.
         """
         shape = self._shape(level)
-        self._copy("write", level, Borrowed(pixels, "pixels"), shape)
+        self._copy("write", level, Borrowed(pixels, "pixels", self._owner.device), shape)
 
     def read_image(
         self,
@@ -103,7 +106,7 @@ class ImageView(View):
         Returns
         -------
         device array
-            The picture. Layers are a leading batch axis.
+            The picture. Layers, or a cube map's six faces, are a leading batch axis.
 
         Raises
         ------
@@ -114,8 +117,9 @@ class ImageView(View):
         shape, texels = self._shape(level), self._registration.format
         if out is None:
             letters = pictures.checked_channels(channels, texels)
-            out = pictures.allocate(shape[:-1], len(letters), layout, dtype or texels.dtype)
-        borrowed = Borrowed(out, "out")
+            size, element = shape[:-1], dtype or texels.dtype
+            out = pictures.allocate(size, len(letters), layout, element, self._owner.device)
+        borrowed = Borrowed(out, "out", self._owner.device)
         pictures.require_dtype(borrowed, dtype)
         self._convert("read", level, borrowed, shape, layout, channels)
         return out
@@ -147,7 +151,8 @@ class ImageView(View):
             such level, or the view has ended.
         """
         shape = self._shape(level)
-        self._convert("write", level, Borrowed(picture, "picture"), shape, layout, channels)
+        borrowed = Borrowed(picture, "picture", self._owner.device)
+        self._convert("write", level, borrowed, shape, layout, channels)
 
     def texture(
         self,
@@ -155,14 +160,13 @@ class ImageView(View):
         filter: str | None = None,
         address: str = "clamp",
         normalized: bool = False,
-        level: int = 0,
-        mipmapped: bool = False,
+        level: int | None = None,
+        mipmapped: bool | None = None,
         read_mode: str | None = None,
     ) -> samplers.Texture:
-        """Return a texture object that samples one mip level, or with `mipmapped=True` all of them.
+        """Return a texture object, through which a kernel samples the image.
 
-        A cube map, and one level of an array texture that has several, are sampled through a copy.
-        For those, call this again after a write.
+        Unless you choose a `level`, it has all of the image's mip levels.
 
         Parameters
         ----------
@@ -172,11 +176,11 @@ class ImageView(View):
             What a fetch outside the image gives. The last two need `normalized=True`.
         normalized : bool
             Whether coordinates run from 0 to 1, and not in pixels.
-        level : int
-            The mip level. `tex2DLod` gives this level too, whichever it asks for.
-        mipmapped : bool
-            Whether `tex2DLod` and its relatives choose among all levels. `filter` then applies
-            between levels too. It needs `normalized=True`, and is not for cube maps.
+        level : int, optional
+            The only mip level that it has. `tex2DLod` gives this level, whichever it asks for.
+        mipmapped : bool, optional
+            True asks for all levels, and False for one. With several, `filter` applies between
+            levels too. They need `normalized=True`, and are not for cube maps.
         read_mode : {None, "element"}
             With "element", a normalised format samples as its integers, unfiltered:
             `tex2D<uchar4>` for RGBA8.
@@ -190,31 +194,44 @@ class ImageView(View):
         Raises
         ------
         InteropError
-            If CUDA refuses these settings, there is no such level, or the view has ended.
+            If CUDA refuses these settings, there is no such level, or the view has ended. Also if
+            the image has several levels, and the object could not have them all.
         """
-        self._shape(level)
+        self._shape(level or 0)
         # A cube map is sampled by direction, which the hardware turns into 0..1 on a face.
         normalized = normalized or self._is_cube
         texels, levels = self._registration.format, len(self._registration.shapes)
         sampling = samplers.sampling(texels, filter, address, normalized, read_mode)
+        if mipmapped is None:
+            mipmapped = level is None and levels > 1
         if mipmapped and (level or self._is_cube or not normalized):
             raise InteropError(
-                "mipmapped=True was asked for with a level, a cube map or pixel coordinates.",
-                rule="A mipmapped texture object has all levels, and coordinates from 0 to 1.",
-                fix="Pass normalized=True and no level. For a cube map, pass level= instead of "
-                "mipmapped=.",
+                f"This texture has {levels} mip level(s), and a texture object with these "
+                "settings can have only one.",
+                rule="An object with all levels has coordinates from 0 to 1, and is no cube map. "
+                "An object with one level gives it for any level that a kernel asks for.",
+                fix="For one level, pass level=0 or another, without mipmapped=True."
+                + ("" if self._is_cube else " For all, pass normalized=True and no level."),
                 topic=Topic.LAYERS,
             )
-        levels = levels if mipmapped else 1
+        level, levels = level or 0, levels if mipmapped else 1
         is_layered = self._registration.target == GL.GL_TEXTURE_2D_ARRAY
-        if self._is_cube or (is_layered and levels < len(self._registration.shapes)):
-            resource = samplers.describe_array(int(layer_copy.gather(self._registration, level)))
+        is_copy = self._is_cube or (is_layered and levels < len(self._registration.shapes))
+        if is_copy:
+            self._copied |= {level}
+            resource = samplers.describe_array(int(self._renew_copy(level)))
         elif levels > 1:
             resource = samplers.describe_levels(self._all_levels())
         else:
             resource = samplers.describe_array(int(self._array(level)))
+
+        def before_launch(noun: str) -> None:
+            self._use(noun)
+            if is_copy and self._gave_surface:  # a kernel may have written
+                self._renew_copy(level)
+
         key = self._registration, level, levels, sampling
-        return self._texture(key, resource, sampling, levels)
+        return samplers.Texture(self._texture(key, resource, sampling, levels), before_launch)
 
     def surface(self, *, level: int = 0, face: int | None = None) -> samplers.Surface:
         """Return a surface object, through which a kernel reads and writes texels.
@@ -244,6 +261,8 @@ class ImageView(View):
                 fix="Pass face= for a cube map only, and use surf2Dread and surf2Dwrite on it.",
                 topic=Topic.LAYERS,
             )
+        self._lend()
+        self._gave_surface = True
         return samplers.Surface(self._surface(level, face or 0), self._use)
 
     def _not_a_buffer(self, *arguments: object, **options: object) -> NoReturn:
@@ -294,11 +313,20 @@ class ImageView(View):
 
     def _launch(self, plan: transfer.Plan, level: int, array: Borrowed) -> None:
         kernel, grid, starts, arguments = plan
+        self._owner.fence()
         # A surface over a whole mapped cube map reads zeros, so each face has its own.
         for face, start in enumerate(starts):
             surface = self._surface(level, face)
             kernel(grid, transfer.BLOCK, (surface, array.address + start, *arguments))
-        array.give_back()
+        self._owner.fence()
+        if level in self._copied and array.role != "out":
+            self._renew_copy(level)
+
+    def _renew_copy(self, level: int) -> Any:
+        self._owner.fence()
+        copy = layer_copy.gather(self._registration, level)
+        self._owner.fence()
+        return copy
 
     def _all_levels(self) -> Any:
         return check(cudart.cudaGraphicsResourceGetMappedMipmappedArray(self._registration.handle))

@@ -8,6 +8,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 from glcuda.errors import InteropError
 from glcuda.gl.bare import current_handle
+from glcuda.interop import loans
 from glcuda.interop.registration import Registration
 from glcuda.interop.retired import Made
 from glcuda.interop.status import check
@@ -26,7 +27,9 @@ class HandOver:
 
     def __init__(self, registrations: Sequence[Registration]) -> None:
         self._registrations, self.active = registrations, False
-        self._others: dict[int, Any] = {}  # the other streams that have used a view
+        #: Whether the caller has got an array, texture or surface, to use on any stream.
+        self.has_lent = False
+        self.loans: list[weakref.ref[loans.Loan]] = []
         #: Texture and surface objects, for this map alone. The storage can move between two maps
         #: while the array's handle stays the same, and an older object would use freed memory.
         self.objects: dict[Hashable, Made] = {}
@@ -51,7 +54,7 @@ class HandOver:
                 check(cudart.cudaGraphicsMapResources(*self._handles[:2], self._stream.ptr))
             if statement and statement():  # not kept in a variable, which a traceback would hold
                 self._statement = weakref.ref(statement(), self.unmap_if_abandoned)
-            changed = [r for r in registrations if r.is_checked_late and r.has_changed()]
+            changed = [r for r in registrations if r.has_changed()]
         except BaseException:
             self._recover()
             raise
@@ -73,9 +76,9 @@ class HandOver:
         if current_handle() != owner.handle:
             owner.require_current("unmap")
         try:
-            self.join_current_stream()
-            for other in self._others.values():
-                stream.wait_event(other.record())
+            if self.has_lent:
+                loans.end(self.loans)
+                owner.fence()
             objects, self.objects = self.objects, {}
             if objects:
                 owner.retired.add(objects.values(), stream)
@@ -104,13 +107,6 @@ class HandOver:
             made, destroy = self.objects.popitem()[1]
             destroy(made)
         cudart.cudaGetLastError()
-
-    def join_current_stream(self) -> None:
-        """Order the current stream after the map and before the unmap, if it is another one."""
-        stream = cp.cuda.get_current_stream()
-        if stream.ptr != self._stream.ptr and stream.ptr not in self._others:
-            stream.wait_event(self._stream.record())
-            self._others[stream.ptr] = stream
 
 
 class _Exit:

@@ -1,15 +1,18 @@
 """Keeps track of what is shared in one OpenGL context, and of the thread that may use it."""
 
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, Protocol
 
 from OpenGL import GL
 
 from glcuda.errors import InteropError
 from glcuda.gl.bare import current_handle
+from glcuda.gl.inspect import require_not_lost
 from glcuda.gl.names import create
 from glcuda.interop.retired import Retired
+from glcuda.interop.streams import fence_for
+from glcuda.seam import cp
 from glcuda.topics import Topic
 
 
@@ -18,12 +21,16 @@ class Releasable(Protocol):
 
     def release(self) -> None: ...
 
+    def release_without_context(self) -> None: ...
+
 
 class Owner:
     """The record of the context that is current when it is made."""
 
     def __init__(self) -> None:
         self.handle = current_handle()
+        self.device: int = cp.cuda.runtime.getDevice()
+        self.fence = fence_for(self.device)
         self.closed = False
         self.registrations: set[Releasable] = set()
         #: Registrations whose Python object is gone. The garbage collector only appends here.
@@ -33,11 +40,16 @@ class Owner:
         self.retired = Retired()
         self._thread = threading.current_thread()
         # A new context can get a destroyed context's handle, but it does not have this object.
-        self._marker = create(GL.GL_SAMPLER, GL.glCreateSamplers)
+        # Contexts that share their textures and buffers never share a vertex array.
+        self._marker = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays)
 
     def is_alive(self) -> bool:
         """Whether the current context, which has this handle, is still the same context."""
-        return self._marker.exists()
+        if self._marker.exists():
+            return True
+        require_not_lost()
+        self.abandon()
+        return False
 
     def release_dropped(self) -> None:
         while self.dropped:
@@ -50,12 +62,21 @@ class Owner:
                 steps.callback(registration.release)
 
     def abandon(self) -> None:
-        """Mark everything as closed without a call to CUDA, for a context that is gone."""
+        """Release what is left of a context that is gone. CUDA needs some context for that."""
         self.closed = True
-        for registration in self.registrations:
-            registration.closed = True
-        self.registrations.clear()
+        while self.registrations:
+            with suppress(InteropError):
+                self.registrations.pop().release_without_context()
         self.cache.clear()
+
+    def require_device(self) -> None:
+        if (current := cp.cuda.runtime.getDevice()) != self.device:
+            raise InteropError(
+                f"GPU {current} is CUDA's current device, but OpenGL runs on GPU {self.device}.",
+                rule="CUDA and OpenGL can share memory only on the same GPU.",
+                fix=f"Do this inside `with cp.cuda.Device({self.device}):`.",
+                topic=Topic.SET_UP,
+            )
 
     def require_current(self, action: str) -> None:
         if current_handle() == self.handle:

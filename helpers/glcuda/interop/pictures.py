@@ -5,7 +5,7 @@ from typing import Any
 
 from glcuda.errors import InteropError
 from glcuda.gl.formats import Format
-from glcuda.interop.arrays import Borrowed, type_name
+from glcuda.interop.arrays import Borrowed, new_array, type_name
 from glcuda.interop.transfer import Conversion, Strides
 from glcuda.seam import cp
 from glcuda.topics import Topic
@@ -34,11 +34,11 @@ def _element(dtype: Any) -> str:
     return name if name in _SHADES + _NUMBERS else cp.dtype(dtype).name
 
 
-def allocate(size: tuple[int, ...], channels: int, layout: str, dtype: Any) -> Any:
+def allocate(size: tuple[int, ...], channels: int, layout: str, dtype: Any, device: int) -> Any:
     if (element := _element(dtype)) == "bfloat16":
         fix = "Pass a bfloat16 tensor as out=."
         raise _refusal("A new array cannot be of bfloat16.", "NumPy has no such type.", fix)
-    return cp.empty(shape_of(size, channels, layout), element)
+    return new_array(shape_of(size, channels, layout), element, device)
 
 
 def require_dtype(out: Borrowed, dtype: Any) -> None:

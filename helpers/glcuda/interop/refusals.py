@@ -1,8 +1,6 @@
 """What cannot be shared, and why. CUDA would answer nearly all of it with "invalid value"."""
 
 import operator
-import warnings
-from collections.abc import Container
 from typing import Any
 
 from OpenGL import GL
@@ -19,6 +17,7 @@ from glcuda.gl.inspect import (
     is_mapped_by_opengl,
     query,
 )
+from glcuda.gl.names import Name
 from glcuda.topics import Topic
 
 _TARGETS = (GL.GL_TEXTURE_2D, GL.GL_TEXTURE_RECTANGLE, *STACKED, GL.GL_RENDERBUFFER)
@@ -30,7 +29,14 @@ def noun_for(target: int) -> str:
     return "renderbuffer" if target == GL.GL_RENDERBUFFER else "texture"
 
 
-def gl_name(gl_id: Any) -> int:
+def gl_name(gl_id: Any, kind: int) -> int:
+    if isinstance(gl_id, Name) and gl_id.kind != kind:
+        raise InteropError(
+            f"{gl_id} names a {enum_name(gl_id.kind)}, and this call needs a {enum_name(kind)}.",
+            rule="Each kind of object has its own numbers, so another object may have this one.",
+            fix="Pass a buffer to share_buffer, and a texture to share_texture or share_depth.",
+            topic=Topic.SET_UP,
+        )
     if hasattr(gl_id, "__index__") and 0 < operator.index(gl_id) < 2**32:
         return operator.index(gl_id)
     raise InteropError(
@@ -82,15 +88,22 @@ def require_unmapped_by_opengl(name: int) -> None:
         )
 
 
-def warn_if_also_a_renderbuffer(name: int, target: int, formats: Container[int]) -> None:
-    """Textures and renderbuffers are numbered separately, so a name alone can mean either."""
-    other = describe_renderbuffer(name) if target is NO_TARGET_GIVEN else None
-    if other and other.internal_format in formats:
-        warnings.warn(
-            f"Both a texture and a renderbuffer have the name {name}, and the texture was taken. "
-            "Pass target=GL_RENDERBUFFER or the texture's target, to say which you mean.",
-            stacklevel=3,
-        )
+def image_name(gl_id: Any, target: int, depth: bool) -> int:
+    """Textures and renderbuffers are numbered separately, so a number alone can mean either."""
+    name = gl_name(gl_id, target if target == GL.GL_RENDERBUFFER else GL.GL_TEXTURE)
+    if target is NO_TARGET_GIVEN and not isinstance(gl_id, Name):
+        other = describe_renderbuffer(name)
+        if other and (other.internal_format in DEPTH_FORMATS) == depth:
+            texture = describe_image(name, None)
+            if texture:
+                raise InteropError(
+                    f"Both a texture and a renderbuffer have the name {name}.",
+                    rule="OpenGL numbers the two kinds separately.",
+                    fix=f"Pass target=GL_RENDERBUFFER or target={enum_name(texture.target)}, to "
+                    "say which you mean.",
+                    topic=Topic.SET_UP,
+                )
+    return name
 
 
 def allocated_image(name: int, target: int) -> ImageInfo:

@@ -17,7 +17,8 @@ from glcuda.gl.inspect import (
     describe_image,
     take_unread_error,
 )
-from glcuda.gl.watch import Watch, watch_buffer, watch_image
+from glcuda.gl.names import delete_dropped
+from glcuda.gl.watch import Identity, Watch, watch_buffer, watch_image
 from glcuda.interop.owner import Owner
 from glcuda.interop.refusals import noun_for, require_unmapped_by_opengl, shareable_image
 from glcuda.interop.retired import Made
@@ -38,9 +39,10 @@ class Holder(Protocol):
 
 class Registration(ABC):
     summary: str
-    _watch: Watch | None
-    #: A changed texture is safe to map, so its check can overlap with the GPU's context switch.
-    #: After the failed map of a re-created buffer, the driver crashes.
+    _watch: Watch | None = None
+    _identity: Identity | None = None
+    #: A changed texture is safe to map, so its storage can be checked after the map call, while
+    #: the GPU switches contexts. After the failed map of a re-created buffer, the driver crashes.
     is_checked_late = False
 
     def __init__(self, owner: Owner, gl_id: int, noun: str) -> None:
@@ -54,7 +56,7 @@ class Registration(ABC):
 
     @abstractmethod
     def _register(self) -> tuple[Any, ...]:
-        """Set `summary` and `_watch`, and return what CUDA's register call gave."""
+        """Set `summary`, `_identity` and `_watch`, and return what CUDA's register call gave."""
 
     @abstractmethod
     def _storage(self) -> str:
@@ -75,15 +77,18 @@ class Registration(ABC):
 
     def prepare(self) -> None:
         """What has to come before the map call. Every frame pays for it."""
-        if self.closed:
+        owner = self.owner
+        is_current = current_handle() == owner.handle
+        if self.closed or (is_current and not owner.is_alive()):
             raise InteropError(
                 f"Cannot map {self.title}: it, or its context, has been closed.",
                 rule="Closing unregisters the object from CUDA.",
                 fix="Share it again.",
                 topic=Topic.MAPPING,
             )
-        if current_handle() != self.owner.handle:
-            self.owner.require_current(f"map {self.title}")
+        if not is_current:
+            owner.require_current(f"map {self.title}")
+        owner.require_device()
         if self.holder:
             self.holder.unmap_if_abandoned()
         if self.holder:
@@ -93,24 +98,37 @@ class Registration(ABC):
                 fix="Use the view of the enclosing `with` block.",
                 topic=Topic.MAPPING,
             )
-        if not self.is_checked_late and self.has_changed():
-            self.follow_change()
+        if not self.is_checked_late:
+            take_unread_error()
+            if self._watch and self._watch.has_changed():
+                self.follow_change()
 
     def has_changed(self) -> bool:
-        take_unread_error()
-        return self._watch is not None and self._watch.has_changed()
+        """The checks that come after the map call."""
+        if self.is_checked_late:
+            take_unread_error()
+            if self._watch and self._watch.has_changed():
+                return True
+        return self._identity is not None and not self._identity.is_same()
+
+    def require_unchanged(self) -> None:
+        now = self._storage()
+        if self._identity and not self._identity.is_same():
+            loss = "deleted"
+        elif now != self._registered_storage:
+            loss = f"re-created with {now}, from {self._registered_storage}"
+        else:
+            return
+        raise InteropError(
+            f"Cannot map {self.title}: since it was shared, it has been {loss}.",
+            rule="A registration refers to the storage that the object had at the time. A new "
+            "object may get a deleted one's name, but it is another object.",
+            fix="close() it before you delete it or change its storage, and then share it again.",
+            topic=Topic.APPLICATIONS,
+        )
 
     def follow_change(self) -> None:
-        loss = self._watch.loss() if self._watch else None
-        if not loss and (now := self._storage()) != self._registered_storage:
-            loss = f"re-created with {now}, from {self._registered_storage}"
-        if loss:
-            raise InteropError(
-                f"Cannot map {self.title}: since it was shared, it has been {loss}.",
-                rule="A registration refers to the storage that the object had at the time.",
-                fix="close() it before changing its storage, and share it again afterwards.",
-                topic=Topic.APPLICATIONS,
-            )
+        self.require_unchanged()
         # The size and format are the same, but the storage may be new, as after glGenerateMipmap.
         self.release()
         self._open()
@@ -122,6 +140,11 @@ class Registration(ABC):
         self.owner.registrations.discard(self)
         if self.holder:
             self.holder.unmap()
+        self.release_without_context()
+        delete_dropped()
+
+    def release_without_context(self) -> None:
+        self.closed, self._identity = True, None
         self.owner.retired.destroy_all()
         while self.kept:
             made, destroy = self.kept.popitem()[1]
@@ -135,12 +158,13 @@ class BufferRegistration(Registration):
         super().__init__(owner, gl_id, "buffer")
 
     def _register(self) -> tuple[Any, ...]:
-        self._watch = watch_buffer(self.name)
+        self._identity, self._watch = Identity(self.name), watch_buffer(self.name)
         return register_buffer(self.name)
 
     def _storage(self) -> str:
-        require_unmapped_by_opengl(self.name)
-        return f"{buffer_size(self.name)} bytes"
+        if size := buffer_size(self.name):
+            require_unmapped_by_opengl(self.name)
+        return f"{size} bytes"
 
 
 def register_buffer(name: int) -> tuple[Any, ...]:
@@ -155,6 +179,7 @@ class ImageRegistration(Registration):
     def _register(self) -> tuple[Any, ...]:
         info = shareable_image(self.name, self.target)
         self.format, self._watch = SHAREABLE[info.internal_format], watch_image(self.name, info)
+        self._identity = Identity(self.name, self.target)
         first_axis = 0 if info.target in STACKED else 1
         #: For each mip level, the shape that `read` gives.
         self.shapes = [(*size[first_axis:], self.format.channels) for size in info.sizes]

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
+from OpenGL import GL
+
 from glcuda.errors import InteropError
-from glcuda.gl.formats import SHAREABLE
 from glcuda.interop.context import current_owner
 from glcuda.interop.image_view import ImageView
 from glcuda.interop.mapping import HandOver, Mapping
 from glcuda.interop.refusals import (
     NO_TARGET_GIVEN,
     gl_name,
+    image_name,
     shareable_buffer,
-    warn_if_also_a_renderbuffer,
 )
 from glcuda.interop.registration import BufferRegistration, ImageRegistration, Registration
 from glcuda.interop.views import BufferView
@@ -55,9 +56,10 @@ class Shared(Generic[View]):
         InteropError
             If the object's context is not current.
         """
-        if not self._registration.closed:
-            self._registration.owner.require_current(f"close {self._registration.title}")
-            self._registration.release()
+        registration = self._registration
+        if not registration.closed:
+            registration.owner.require_current(f"close {registration.title}")
+            registration.release()
 
     def _view(self, hand_over: HandOver) -> View:
         # A mapping holds this bound method, and so keeps the object registered until it ends.
@@ -135,7 +137,8 @@ def share_buffer(gl_id: int) -> SharedBuffer:
         If no context is current, the name is no buffer with storage, or glMapBuffer has it.
     """
     owner = current_owner()
-    return SharedBuffer(BufferRegistration(owner, gl_id, shareable_buffer(gl_name(gl_id))))
+    nbytes = shareable_buffer(gl_name(gl_id, GL.GL_BUFFER))
+    return SharedBuffer(BufferRegistration(owner, gl_id, nbytes))
 
 
 def share_texture(gl_id: int, target: int = NO_TARGET_GIVEN) -> SharedImage:
@@ -147,6 +150,7 @@ def share_texture(gl_id: int, target: int = NO_TARGET_GIVEN) -> SharedImage:
         The OpenGL name. The object must have storage.
     target : int
         The texture's own target (2D, rectangle, 2D array, cube map or 3D), or GL_RENDERBUFFER.
+        It is required if both a texture and a colour renderbuffer have this name.
 
     Returns
     -------
@@ -158,10 +162,9 @@ def share_texture(gl_id: int, target: int = NO_TARGET_GIVEN) -> SharedImage:
     InteropError
         If no context is current, or CUDA cannot share this format or kind of image.
     """
-    owner, name = current_owner(), gl_name(gl_id)
-    image = SharedImage(ImageRegistration(owner, gl_id, target))
-    warn_if_also_a_renderbuffer(name, target, SHAREABLE)
-    return image
+    owner = current_owner()
+    image_name(gl_id, target, depth=False)
+    return SharedImage(ImageRegistration(owner, gl_id, target))
 
 
 def map_all(*resources: Shared[Any]) -> Mapping[tuple[Any, ...]]:

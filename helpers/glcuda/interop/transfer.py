@@ -110,6 +110,7 @@ def plan_conversion(
     flip: bool = True,
 ) -> Plan:
     """`misalignment` is the array's address modulo ALIGNMENT."""
+    flip = flip and target != GL.GL_TEXTURE_CUBE_MAP  # Row 0 of a face is its top.
     height, width, channels = shape[-3:]
     texel, element = channels * _size_of(how.texel), _size_of(how.element)
     if math.gcd(misalignment, *strides) % element:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import weakref
 from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn
 
@@ -10,16 +11,18 @@ from numpy.typing import DTypeLike
 
 from glcuda.errors import InteropError
 from glcuda.interop import samplers
+from glcuda.interop.loans import Loan, used_after_unmap
 from glcuda.interop.mapping import HandOver
 from glcuda.interop.registration import BufferRegistration, Registration
 from glcuda.interop.status import check
-from glcuda.seam import cp, cudart
+from glcuda.seam import cudart
 from glcuda.topics import Topic
 
 
 class View:
     def __init__(self, registration: Registration, hand_over: HandOver) -> None:
         self._registration, self._hand_over = registration, hand_over
+        self._owner = registration.owner
 
     def __repr__(self) -> str:
         state = "mapped" if self._hand_over.active else "ended by unmap"
@@ -27,21 +30,23 @@ class View:
 
     def _use(self, what: str = "view") -> None:
         if not self._hand_over.active:
-            raise InteropError(
-                f"This {what} was used after its {self._registration.noun} was unmapped.",
-                rule="Unmapping gives the memory back to OpenGL, and ends what the map gave out.",
-                fix=f"Get the {what} and use it inside the same `with ... map()` block.",
-                topic=Topic.MAPPING,
-            )
-        self._hand_over.join_current_stream()
+            raise used_after_unmap(what, self._registration.noun)
+        self._owner.require_device()
+
+    def _lend(self) -> None:
+        """Every stream waits for the map, and the unmap will wait for every stream."""
+        if not self._hand_over.has_lent:
+            self._hand_over.has_lent = True
+            self._owner.fence()
 
     def _texture(
         self, key: Hashable, resource: Any, sampling: samplers.Sampling, levels: int = 1
-    ) -> samplers.Texture:
+    ) -> int:
+        self._lend()
         if key not in (objects := self._hand_over.objects):
             made = check(samplers.create_texture(resource, sampling, levels))
             objects[key] = made, cudart.cudaDestroyTextureObject
-        return samplers.Texture(int(objects[key][0]), self._use)
+        return int(objects[key][0])
 
 
 class BufferView(View):
@@ -60,7 +65,8 @@ class BufferView(View):
     def array(self, shape: int | Sequence[int], dtype: DTypeLike, *, offset: int = 0) -> Any:
         """Return the buffer's own memory as a CuPy array, without a copy.
 
-        The array ends at the unmap. A GPU does not report a later use, so keep a `.copy()`.
+        It can be used on any stream. After the unmap it raises an error, and so do the slices and
+        tensors that were made from it. To keep its values, take a `.copy()`.
 
         Parameters
         ----------
@@ -83,8 +89,10 @@ class BufferView(View):
         """
         dtype, shape = np.dtype(dtype), _as_shape(shape)
         pointer = self._pointer(offset, math.prod(shape) * dtype.itemsize, dtype.itemsize)
-        memory = cp.cuda.UnownedMemory(pointer, self.nbytes, self._registration)
-        return cp.ndarray(shape, dtype, cp.cuda.MemoryPointer(memory, offset))
+        self._lend()
+        loan = Loan(pointer, self.nbytes, self._registration)
+        self._hand_over.loans.append(weakref.ref(loan))
+        return loan.array(shape, dtype, offset)
 
     def texture(
         self,
@@ -135,7 +143,8 @@ class BufferView(View):
         samplers.require_aligned_start(offset)
         sampling = samplers.sampling(layout.format, filter, address, normalized, read_mode)
         resource = samplers.describe_pitched(pointer, layout)
-        return self._texture((pointer, layout, sampling), resource, sampling)
+        handle = self._texture((pointer, layout, sampling), resource, sampling)
+        return samplers.Texture(handle, self._use)
 
     def _pointer(self, offset: int, nbytes: int, alignment: int) -> int:
         self._use()

@@ -36,6 +36,8 @@ _events: dict[int, Event] = {}
 _handles = itertools.count(0x1000, 0x10)
 _ticks = itertools.count(1)
 _finished: Clock = {}  # what the host has waited for
+_submitted: Clock = {}
+_fenced: Clock = {}  # what every stream waits for
 _all_finished = 0
 _writes: weakref.WeakKeyDictionary[Allocation, Clock] = weakref.WeakKeyDictionary()
 _waiting: list[tuple[Clock, Callable[[], None]]] = []
@@ -79,7 +81,8 @@ def submit(stream: Stream, written: Iterable[Allocation] = ()) -> None:
                 _merge(stream.clock, other.clock)
     elif stream.blocking:
         _merge(stream.clock, DEFAULT.clock)
-    tick = stream.clock[stream.handle] = next(_ticks)
+    _merge(stream.clock, _fenced)
+    tick = stream.clock[stream.handle] = _submitted[stream.handle] = next(_ticks)
     for allocation in written:
         _writes.setdefault(allocation, {})[stream.handle] = tick
 
@@ -91,6 +94,14 @@ def record(event: Event, stream: Stream) -> None:
 
 def wait(stream: Stream, event: Event) -> None:
     _merge(stream.clock, event.clock)
+
+
+def record_all(event: Event) -> None:
+    event.clock = _submitted.copy()
+
+
+def all_wait(event: Event) -> None:
+    _merge(_fenced, event.clock)
 
 
 def elapsed_milliseconds(start: Event, end: Event) -> float | None:
@@ -105,7 +116,8 @@ def synchronize(target: Stream | Event | None = None) -> None:
     global _all_finished
     if target is None:
         _all_finished = next(_ticks)
-        _finished.clear()
+        for clock in (_finished, _submitted, _fenced):
+            clock.clear()
     else:
         if isinstance(target, Stream):
             submit(target)

@@ -1,5 +1,6 @@
 """Shader programs, and the one draw call that runs a fragment shader on every pixel."""
 
+import ctypes
 from pathlib import Path
 
 from OpenGL import GL
@@ -78,14 +79,15 @@ def draw_fullscreen(fragment: str | int, framebuffer: int) -> None:
     no_vertices = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays)
     framebuffer_before = query(GL.glGetIntegerv, GL.GL_DRAW_FRAMEBUFFER_BINDING)
     vertices_before = query(GL.glGetIntegerv, GL.GL_VERTEX_ARRAY_BINDING)
-    viewport_before = GL.glGetIntegerv(GL.GL_VIEWPORT)
+    viewport_before = (ctypes.c_float * 4)()
+    GL.glGetFloati_v(GL.GL_VIEWPORT, 0, viewport_before)
     try:
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, framebuffer)
         GL.glBindVertexArray(no_vertices)
-        GL.glViewport(0, 0, width, height)
+        GL.glViewportIndexedf(0, 0, 0, width, height)
         with program_in_use(program):
             GL.glDrawArrays(GL.GL_TRIANGLES, 0, 3)
     finally:
-        GL.glViewport(*viewport_before)
+        GL.glViewportIndexedf(0, *viewport_before)
         GL.glBindVertexArray(vertices_before)
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, framebuffer_before)

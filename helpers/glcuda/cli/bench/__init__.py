@@ -9,6 +9,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from glcuda.cli import files
+
 if TYPE_CHECKING:
     from glcuda.cli.bench.measure import Result
 
@@ -54,7 +56,7 @@ def main(argv: list[str]) -> int:
             "results": [asdict(result) for result in results],
             "memory": {"frames": frames, "growth_bytes": growth},
         }
-        options.json.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
+        files.write(options.json, json.dumps(report, indent=1).encode() + b"\n")
     return 0 if complete and all(result.pixels_right for result in results) else 1
 
 

@@ -1,16 +1,18 @@
 """The bytes of OpenGL objects, read and written without disturbing the caller's state."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from OpenGL import GL
 
 from glcuda.errors import NotSimulatedError, WrongTargetError
 from glcuda.gl import inspect
+from glcuda.gl.depth_copy import texture_like
 from glcuda.gl.formats import SHAREABLE, enum_name
 from glcuda.gl.state import tight_host_pixels
+from glcuda.gl.watch import Identity
 from glcuda.sim.cudart.calls import Failure, require
 from glcuda.sim.images import Kind
 
@@ -44,10 +46,10 @@ class BufferStorage:
             raise Failure("InvalidResourceHandle")
         require(size, "MemoryAllocation")
         self.name, self.size, self.label = name, size, f"OpenGL buffer {name}"
-        self.level_bytes = [size]
+        self.level_bytes, self._identity = [size], Identity(name)
 
     def is_intact(self) -> bool:
-        return inspect.buffer_size(self.name) == self.size
+        return inspect.buffer_size(self.name) == self.size and _is_same(self._identity)
 
     def read(self, levels: Sequence[np.ndarray]) -> None:
         GL.glGetNamedBufferSubData(self.name, 0, self.size, _address(levels[0]))
@@ -81,9 +83,15 @@ class ImageStorage:
         self.info, self.kind, self.format = info, KINDS[target], SHAREABLE[internal]
         self.has_hidden_channel = info.internal_format in _THREE_CHANNELS
         self.level_bytes = [d * h * w * self.format.texel_bytes for d, h, w in info.sizes]
+        self._identity, self._texture = Identity(name, info.target), name
+        if self._is_renderbuffer:  # It has no pixel transfers, so they go through a texture.
+            own = name, GL.GL_RENDERBUFFER_INTERNAL_FORMAT
+            unsized = inspect.query(GL.glGetNamedRenderbufferParameteriv, *own)
+            layout = self.format.pixel_format, self.format.pixel_type
+            self._texture = texture_like(replace(info, internal_format=unsized), layout)
 
     def exists(self) -> bool:
-        return self._describe() is not None
+        return self._describe() is not None and _is_same(self._identity)
 
     def is_intact(self) -> bool:
         now, then = self._describe(), self.info
@@ -91,11 +99,15 @@ class ImageStorage:
             now is not None
             and (now.target, now.internal_format) == (then.target, then.internal_format)
             and now.sizes[: len(then.sizes)] == then.sizes  # glGenerateMipmap may add levels
+            and _is_same(self._identity)
         )
 
     def read(self, levels: Sequence[np.ndarray]) -> None:
         layout = self.format.pixel_format, self.format.pixel_type
-        with self._as_texture() as texture, tight_host_pixels():
+        texture = self._texture
+        if self._is_renderbuffer:
+            self._copy((self.name, GL.GL_RENDERBUFFER), (texture, GL.GL_TEXTURE_2D))
+        with tight_host_pixels():
             for level, data in enumerate(levels):
                 GL.glGetTextureImage(texture, level, *layout, data.size, _address(data))
                 if self.has_hidden_channel:  # as an upload leaves it on NVIDIA's driver
@@ -103,7 +115,8 @@ class ImageStorage:
 
     def write(self, levels: Sequence[np.ndarray]) -> None:
         layout = self.format.pixel_format, self.format.pixel_type
-        with self._as_texture() as texture, tight_host_pixels():
+        texture = self._texture
+        with tight_host_pixels():
             for level, data in enumerate(levels):
                 depth, height, width = self.info.sizes[level]
                 pixels = *layout, _address(data)
@@ -117,29 +130,14 @@ class ImageStorage:
     def _describe(self) -> inspect.ImageInfo | None:
         return inspect.describe_image(self.name, self._target)
 
-    @contextmanager
-    def _as_texture(self) -> Iterator[int]:
-        """Give the texture itself, or a copy of the renderbuffer, which has no pixel transfers."""
-        if not self._is_renderbuffer:
-            yield self.name
-            return
-        texture = ctypes.c_uint()
-        GL.glCreateTextures(GL.GL_TEXTURE_2D, 1, texture)
-        try:
-            _, height, width = self.info.sizes[0]
-            internal = self.info.internal_format
-            sized = GL.GL_RGB8 if internal == GL.GL_RGB else internal
-            GL.glTextureStorage2D(texture.value, 1, sized, width, height)
-            GL.glTextureParameteri(texture.value, GL.GL_TEXTURE_MIN_FILTER, GL.GL_NEAREST)
-            GL.glTextureParameteri(texture.value, GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST)
-            self._copy((self.name, GL.GL_RENDERBUFFER), (texture.value, GL.GL_TEXTURE_2D))
-            yield texture.value
-        finally:
-            GL.glDeleteTextures([texture.value])
-
     def _copy(self, source: tuple[int, int], target: tuple[int, int]) -> None:
         _, height, width = self.info.sizes[0]
         GL.glCopyImageSubData(*source, 0, 0, 0, 0, *target, 0, 0, 0, 0, width, height, 1)
+
+
+def _is_same(identity: Identity) -> bool:
+    inspect.take_unread_error()
+    return identity.holder.exists() and identity.is_same()
 
 
 def _address(data: np.ndarray) -> ctypes.c_void_p:

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -230,7 +231,8 @@ class ndarray:
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
         """Give the memory to another library as the CPU's. That library may write to it."""
-        return self._write().__dlpack__(**options)
+        owner = SimpleNamespace(__array_interface__=self._write().__array_interface__, array=self)
+        return np.asarray(owner).__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._host.__dlpack_device__()

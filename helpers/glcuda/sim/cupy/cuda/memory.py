@@ -86,6 +86,8 @@ def alloc(size: int) -> MemoryPointer:
 class DefaultPool:
     """Counts as CuPy's pool does, but keeps no free blocks."""
 
+    malloc = staticmethod(alloc)
+
     def used_bytes(self) -> int:
         return sum(block.size for block in _pooled)
 
