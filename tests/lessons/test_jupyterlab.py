@@ -56,6 +56,10 @@ def address(playwright, tmp_path):
     settings = tmp_path / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    # The default of JupyterLab 4.4 to 4.6. With it, ipykernel 7.0 to 7.3 use a second thread.
+    (settings / "kernels-settings.jupyterlab-settings").write_text(
+        '{"commsOverSubshells": "perCommTarget"}'
+    )
     log = tmp_path / "server.log"
     with log.open("w") as output:
         server = subprocess.Popen(
