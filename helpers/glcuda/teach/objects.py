@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from OpenGL import GL
 
 from glcuda.errors import InteropError
-from glcuda.gl.formats import DEPTH_FORMATS, FORMATS, enum_name, format_for
+from glcuda.gl.formats import DEPTH_FORMATS, FORMATS, SHAREABLE, enum_name, format_for
 from glcuda.gl.inspect import STACKED, buffer_size, describe_texture, query
 from glcuda.gl.names import Name, create
 from glcuda.gl.state import tight_host_pixels
@@ -30,6 +30,7 @@ _DEPTH_LIMITS = {
 }
 _PIXEL_TYPES = {each.dtype: each.pixel_type for each in FORMATS.values()}
 _CHANNELS = {1: "RED", 2: "RG", 3: "RGB", 4: "RGBA"}
+_WITH_ALPHA = dict.fromkeys((GL.GL_RGB8, GL.GL_SRGB8), GL.GL_RGBA8)
 
 
 def make_buffer(contents: np.ndarray | int) -> Name:
@@ -49,12 +50,33 @@ def make_buffer(contents: np.ndarray | int) -> Name:
     ------
     ValueError
         If the number of bytes is negative.
+    InteropError
+        If `contents` has no element type of its own, like a list of Python's numbers.
     """
     zeros = isinstance(contents, int | np.integer)
     data = np.zeros(contents, np.uint8) if zeros else np.ascontiguousarray(contents)
+    guessed = isinstance(contents, list | tuple | range | float) and data.dtype in (int, float)
+    if guessed or data.dtype.hasobject:
+        raise InteropError(
+            f"NumPy would store this {type(contents).__name__} as {data.dtype}.",
+            rule="A buffer holds only bytes, so they must have the type that its reader expects.",
+            fix="Pass np.float32(values) for vertices, np.uint32(values) for indices or a draw "
+            "command, or an int for a number of zero bytes.",
+            topic=Topic.BUFFERS,
+        )
     buffer = create(GL.GL_BUFFER, GL.glCreateBuffers)
     GL.glNamedBufferData(buffer, data.nbytes, _address(data), GL.GL_DYNAMIC_COPY)
+    if not _suits_float32(data.dtype) and data.view(np.uint8).any():  # Zeros suit every type.
+        vars(buffer)["not_float32"] = data.dtype  # For make_vertex_array.
     return buffer
+
+
+def _suits_float32(dtype: np.dtype) -> bool:
+    """Whether such data is float32 or plain bytes. A record may have 32-bit integers as well."""
+    if dtype.names:
+        fields = [dtype[name].base for name in dtype.names]
+        return all(each in (np.int32, np.uint32) or _suits_float32(each) for each in fields)
+    return dtype in (np.float32, np.complex64, np.uint8) or dtype.kind in "SV"
 
 
 def read_buffer(name: int, dtype: DTypeLike = "uint8") -> np.ndarray:
@@ -100,7 +122,8 @@ def make_texture(
     ----------
     pixels : numpy.ndarray or tuple of int
         The pixels, bottom row first, or a shape to fill with zeros. The axes are (height, width) or
-        (height, width, channels), with layers first for an array, cube or 3D texture.
+        (height, width, channels), with layers first for an array, cube or 3D texture. OpenGL
+        samples row 0 of a cube's face as its top.
     internal_format : int, optional
         By default it follows from the array's dtype and channels. For a shape it is GL_RGBA8,
         whatever the number of channels.
@@ -120,7 +143,8 @@ def make_texture(
     ValueError
         If the target is not one of these, or the shape or dtype does not suit the texture.
     InteropError
-        If the width, height or number of layers is below 1 or above OpenGL's limit.
+        If the width, height or number of layers is below 1 or above OpenGL's limit, or the format
+        cannot hold the pixels' values.
     """
     shape = pixels if isinstance(pixels, tuple) else pixels.shape
     axes = 3 if target in STACKED else 2
@@ -200,9 +224,39 @@ def _upload(texture: int, pixels: np.ndarray, internal_format: int, axes: int) -
     transfer = _format_and_type(internal_format, channels, pixels.dtype)
     if transfer[0] == GL.GL_DEPTH_STENCIL and pixels.dtype != np.uint32:
         raise ValueError("depth-stencil pixels are uint32: 24 bits of depth above 8 of stencil")
+    _check_values(pixels, internal_format)
     upload: Callable[..., object] = GL.glTextureSubImage3D if axes == 3 else GL.glTextureSubImage2D
     with tight_host_pixels():
         upload(texture, 0, *[0] * axes, *pixels.shape[:axes][::-1], *transfer, _address(pixels))
+
+
+def _check_values(pixels: np.ndarray, internal_format: int) -> None:
+    """Refuse pixels that OpenGL's conversion would clamp, or scale down to nearly 0."""
+    stored = SHAREABLE.get(_WITH_ALPHA.get(internal_format, internal_format))
+    if stored is None or stored.dtype == pixels.dtype:
+        return
+    finite = pixels[np.isfinite(pixels)]
+    low, high = finite.min(initial=0).item(), finite.max(initial=0).item()
+    if stored.kind != "integer" and pixels.dtype.kind != "f":
+        full = np.iinfo(pixels.dtype).max
+        lost = full > 2**16 and 0 < max(-low, high) < 2**16
+        rule = f"OpenGL divides {pixels.dtype} by {full:,}, unless the format is an integer one."
+        fix = f"Pass pixels.astype(np.{stored.dtype}), or leave the format out."
+    else:
+        limits = np.finfo(stored.dtype) if stored.kind == "float" else np.iinfo(stored.dtype)
+        least, most = (0, 1) if stored.kind == "unorm" else (int(limits.min), int(limits.max))
+        margin = 0.1 if stored.kind == "unorm" else 0  # A filter may overshoot a little.
+        lost = low < least - margin or high > most + margin
+        rule = f"This format holds values from {least} to {most}."
+        fix = f"Scale the pixels to that range, or pass pixels.clip({least}, {most})."
+    if lost:
+        raise InteropError(
+            f"{enum_name(internal_format)} would lose these {pixels.dtype} values, which reach "
+            f"{max(low, high, key=abs):g}.",
+            rule=rule,
+            fix=fix,
+            topic=Topic.TEXTURE_MEMORY,
+        )
 
 
 def read_texture(name: int, level: int = 0) -> np.ndarray:
@@ -295,7 +349,16 @@ def make_vertex_array(buffer: int, *floats: int) -> Name:
     ------
     ValueError
         If there is no attribute, or one does not have 1 to 4 floats.
+    InteropError
+        If `make_buffer` filled the buffer with numbers of another type.
     """
+    if (dtype := getattr(buffer, "not_float32", None)) is not None:
+        raise InteropError(
+            f"This buffer was filled with {dtype}.",
+            rule="The vertex array reads the buffer's bytes as float32, and converts nothing.",
+            fix="Make the buffer from vertices.astype(np.float32), or use float32 fields.",
+            topic=Topic.BUFFERS,
+        )
     if not floats or not set(floats) <= {1, 2, 3, 4}:
         raise ValueError(f"got attributes of {floats} floats; give one or more, each from 1 to 4")
     array = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays, parts=(buffer,))
