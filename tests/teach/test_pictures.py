@@ -1,13 +1,17 @@
 import io
+import re
 import struct
 import zlib
 
+import nbformat
 import numpy as np
 import pytest
 from PIL import Image
 
 import glcuda
-from glcuda import system, teach
+from glcuda import paths, system, teach
+from glcuda.lessons.lesson03.diagrams import find_detail
+from glcuda.teach.pictures import opaque
 
 RGB = np.random.default_rng(0).integers(0, 256, (3, 5, 3), np.uint8)
 
@@ -199,3 +203,54 @@ def test_the_course_photographs():
     assert shapes == [(300, 451, 4), (400, 600, 4), (512, 512, 4)]
     with pytest.raises(ValueError, match="only astronaut, cat, coffee"):
         teach.photo("dog")
+
+
+def icon(*colours):
+    """Stripes of these colours, in a wide border that is transparent and holds random colours."""
+    pixels = np.random.default_rng(0).integers(0, 256, (40, 40, 4), np.uint8)
+    pixels[..., 3] = 0
+    for index, colour in enumerate(colours):
+        pixels[10 + index : 30 : len(colours), 10:30] = (*colour, 255)
+    return pixels
+
+
+@pytest.mark.parametrize(
+    "colours",
+    [
+        *([(level,) * 3] for level in (0, 85, 128, 170, 255)),
+        [(220, 40, 30), (30, 90, 220)],
+        [(0, 0, 0), (255, 255, 255)],
+        [(85, 85, 85), (170, 170, 170)],
+    ],
+)
+def test_a_transparent_picture_gets_one_ground_that_contrasts_with_it(colours):
+    picture = icon(*colours)
+    seen, inside = opaque(picture), picture[..., 3] == 255
+    (ground,) = np.unique(seen[~inside], axis=0)
+    assert ground[3] == 255 and ground[0] == ground[1] == ground[2] > 0
+    np.testing.assert_array_equal(seen[inside], picture[inside])
+    brightness = np.asarray(Image.fromarray(seen).convert("L"), int)
+    assert abs(brightness[inside] - ground[0]).min() >= 64
+
+
+def test_partial_transparency_is_blended_and_an_opaque_picture_is_unchanged():
+    shadow = np.uint8([[[0, 0, 0, alpha] for alpha in (0, 51, 255)]])
+    assert opaque(shadow)[0, :, 0].tolist() == [170, 136, 0]
+    np.testing.assert_array_equal(opaque(teach.photo()), teach.photo())
+
+
+def test_an_enlarged_detail_is_not_a_flat_part_of_the_picture():
+    picture = np.zeros((100, 200, 4), np.uint8)
+    picture[:20], picture[70:, 150:] = 255, 255  # One long edge, and one corner.
+    x, y, width, height = find_detail(picture, 36, 27)
+    assert (width, height) == (36, 27) and x <= 150 < x + width and y <= 70 < y + height
+
+
+def test_every_lesson_that_invites_a_picture_gives_it_a_ground():
+    next_lines = [
+        line
+        for path in paths.COURSE.glob("notebooks/*.ipynb")
+        for cell in nbformat.read(path, as_version=4).cells
+        for line in re.findall(r"^photo = .*load_image.*\n(.*)", cell.source, re.MULTILINE)
+    ]
+    assert next_lines and all(line.startswith("photo = opaque(photo)") for line in next_lines)

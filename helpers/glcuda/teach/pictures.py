@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from glcuda.paths import DATA
 
 MAX_PIXELS = 8192 * 8192
+_GROUNDS = (170, 85, 255)  # Not black, which is how many of the lessons' faults look.
 # For each EXIF orientation: (whether to swap the axes, row step, column step).
 _ORIENTATIONS = {
     2: (False, 1, -1),
@@ -102,6 +103,21 @@ def load_image(path: str | os.PathLike[str]) -> np.ndarray:
     )
     upright = (rgba.swapaxes(0, 1) if swap else rgba)[::rows, ::columns]
     return upright[::-1].copy()
+
+
+def opaque(picture: np.ndarray) -> np.ndarray:
+    """Blend a uint8 RGBA picture over a plain grey or white ground that contrasts with it.
+
+    A file may hold any colour where it is transparent. That colour would appear wherever a lesson
+    ignores alpha.
+    """
+    image = Image.fromarray(picture).convert("RGBA")
+    sample = np.asarray(image.resize((512, 512), Image.Resampling.NEAREST).convert("LA"), float)
+    brightness, alpha = sample.reshape(-1, 2).T
+    # Beyond a difference of 96 levels, more contrast does not help.
+    grey = max(_GROUNDS, key=lambda level: (alpha * abs(brightness - level).clip(max=96)).sum())
+    ground = Image.new("RGBA", image.size, (grey, grey, grey))
+    return np.array(Image.alpha_composite(ground, image))
 
 
 def _read_orientation(image: Image.Image) -> tuple[bool, int, int]:

@@ -118,3 +118,12 @@ def weight_steps(exact: np.ndarray, measured: np.ndarray) -> None:
     error.plot(exact[near] * 256, (measured - exact)[near] * 256, color=colours.wrong)
     error.set(title="tex2D minus exact", xlabel=position, ylabel="error (256ths)", ylim=(-1, 1))
     show_figure(figure, "The measured weight rises in steps, within half a step of the exact one.")
+
+
+def find_detail(picture: np.ndarray, width: int, height: int) -> tuple[int, int, int, int]:
+    """Return (x, y, width, height) of a region that has sharp corners or slopes in its middle."""
+    up, across = 1 + np.abs(np.gradient(picture.astype(float), axis=(0, 1))).sum(axis=3)
+    regions = np.lib.stride_tricks.sliding_window_view((up * across) ** 2, (height, width))
+    scores = regions[::4, ::4] @ np.hanning(width) @ np.hanning(height)
+    row, column = np.unravel_index(scores.argmax(), scores.shape)
+    return 4 * int(column), 4 * int(row), width, height
