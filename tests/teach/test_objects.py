@@ -33,7 +33,7 @@ def covers_the_picture(vertices, command=None):
     return (teach.read_texture(texture) == 255).all()
 
 
-@pytest.mark.parametrize("dtype", ["float64", "float16", "int64", "int32", ">f4"])
+@pytest.mark.parametrize("dtype", ["float16", "int32", ">f4"])
 def test_vertices_of_another_type_are_refused_until_they_are_converted(dtype):
     vertices = np.array(CORNERS, dtype)
     with pytest.raises(InteropError, match=rf"(?s){dtype}.*astype\(np.float32\)"):
@@ -56,8 +56,10 @@ def test_zeros_of_any_type_can_become_vertices_later():
 
 
 @pytest.mark.parametrize("dtype", ["float64", "int64"])
-def test_a_buffer_keeps_64_bit_numbers_for_other_uses(dtype):
-    buffer = teach.make_buffer(np.array([3, 1, 0, 0], dtype))
+def test_64_bit_numbers_are_refused_unless_their_bytes_are_given(dtype):
+    with pytest.raises(InteropError, match=r"(?s)np.float32.*array.view\(np.uint8\)"):
+        teach.make_buffer(np.array([3, 1, 0, 0], dtype))
+    buffer = teach.make_buffer(np.array([3, 1, 0, 0], dtype).view(np.uint8))
     assert teach.read_buffer(buffer, dtype).tolist() == [3, 1, 0, 0]
 
 

@@ -30,6 +30,9 @@ class _Expiring:
         self._use(self._noun)
         return self._handle
 
+    def __int__(self) -> int:
+        return self.ptr
+
     def __repr__(self) -> str:
         return f"<{self._noun}>"
 

@@ -51,17 +51,18 @@ def make_buffer(contents: np.ndarray | int) -> Name:
     ValueError
         If the number of bytes is negative.
     InteropError
-        If `contents` has no element type of its own, like a list of Python's numbers.
+        If `contents` holds 64-bit numbers, as a list of Python's numbers does. To store those,
+        pass their bytes.
     """
     zeros = isinstance(contents, int | np.integer)
     data = np.zeros(contents, np.uint8) if zeros else np.ascontiguousarray(contents)
-    guessed = isinstance(contents, list | tuple | range | float) and data.dtype in (int, float)
-    if guessed or data.dtype.hasobject:
+    is_wide = data.dtype.kind in "iuf" and data.itemsize == 8  # as NumPy chooses by default
+    if data.dtype.hasobject or (is_wide and (data.any() or not isinstance(contents, np.ndarray))):
         raise InteropError(
-            f"NumPy would store this {type(contents).__name__} as {data.dtype}.",
+            f"The buffer would hold {data.dtype}, and OpenGL would draw nothing from that.",
             rule="A buffer holds only bytes, so they must have the type that its reader expects.",
-            fix="Pass np.float32(values) for vertices, np.uint32(values) for indices or a draw "
-            "command, or an int for a number of zero bytes.",
+            fix="Pass np.float32(values) for vertices, or np.uint32(values) for indices or a draw "
+            "command. If the reader does expect 64 bits, pass array.view(np.uint8).",
             topic=Topic.BUFFERS,
         )
     buffer = create(GL.GL_BUFFER, GL.glCreateBuffers)
