@@ -12,6 +12,7 @@ def pytest_xdist_auto_num_workers():
 
 def pytest_addoption(parser):
     parser.addoption("--alone", action="store_true", help="run the tests that fault on a GPU")
+    parser.addoption("--slow", action="store_true", help="run the slow tests too")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -30,6 +31,8 @@ def pytest_runtest_setup(item):
     for marker, needed in (("gpu", "gpu"), ("simulator", "cpu")):
         if item.get_closest_marker(marker) and backend.choice().name != needed:
             pytest.skip(f"needs the {needed} back end")
+    if item.get_closest_marker("slow") and not item.config.getoption("slow"):
+        pytest.skip("needs --slow")
     if item.get_closest_marker("linux") and system.WINDOWS:
         pytest.skip("needs Linux")
 

@@ -25,5 +25,8 @@ def take_real_names() -> None:
     for name, module in list(sys.modules.items()):
         if name == cp.__name__ or name.startswith(f"{cp.__name__}."):
             sys.modules["cupy" + name.removeprefix(cp.__name__)] = module
+    if backend.choice().name == "cpu":
+        stand_in = sys.modules["nvidia.nvcomp"] = import_module("glcuda.sim.nvcomp")
+        vars(import_module("nvidia"))["nvcomp"] = stand_in
     sys.modules["cuda.bindings.runtime"] = cudart
     vars(import_module("cuda.bindings"))["runtime"] = cudart

@@ -1,13 +1,17 @@
-"""Turns a lesson's table of answers into tests. See docs/exercises.md."""
+"""Turns a lesson's table of answers into tests. See docs/contributing.md."""
 
 import ast
 import itertools
+import json
 import linecache
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 
+from glcuda import paths
 from glcuda.teach.exercises import files
+from glcuda.teach.exercises.definition import load as load_definition
 from glcuda.teach.exercises.judge import judge
 
 PRELUDE = """
@@ -60,23 +64,49 @@ def last_defined(source, namespace=None):
     return run_cell(source, namespace or {})[name]
 
 
-def starter(number):
-    """What the tagged cell passes to check(), given the imports and functions above it."""
+def definition(number):
+    return load_definition(files.of_course()[number])
+
+
+def verdict_for(number, answer):
+    return judge(number, definition(number), answer)
+
+
+def solution_of(number):
+    return files.solution_of(files.of_course()[number]).read_text(encoding="utf-8")
+
+
+def is_plain(node):
+    """Whether a statement is an import, a function, or an assignment that needs no context."""
+    if not isinstance(node, ast.Assign):
+        return isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+    calls = {ast.unparse(each.func) for each in ast.walk(node) if isinstance(each, ast.Call)}
+    return calls <= {"cp.RawKernel"}
+
+
+def checked_by(number, cell):
+    """What a cell passes to check(), if it stands in the starter's place in its lesson."""
+    (notebook,) = paths.NOTEBOOKS.glob(f"{number.partition('.')[0]}_*.ipynb")
     namespace = {}
-    for source, tagged in files.cells(number):
-        body = ast.parse(source).body
-        if tagged:
-            call = body.pop().value
-            assert ast.unparse(call.func) == f"teach.exercise('{number}').check"
-            run_cell(ast.unparse(body), namespace)
-            return eval(ast.unparse(call.args[0]), namespace)
-        kept = ast.Import | ast.ImportFrom | ast.FunctionDef
-        run_cell(ast.unparse([node for node in body if isinstance(node, kept)]), namespace)
-    pytest.fail(f"no cell is tagged exercise-{number}")
+    for above in json.loads(notebook.read_bytes())["cells"]:
+        if f"exercise-{number}" in above["metadata"].get("tags", ()):
+            break
+        if above["cell_type"] == "code":
+            for node in filter(is_plain, ast.parse("".join(above["source"])).body):
+                with suppress(NameError):  # It needs a variable that was left out.
+                    run_cell(ast.unparse(node), namespace)
+    last = ast.parse(cell).body[-1]
+    assert ast.unparse(last.value.func) == f"teach.exercise('{number}').check"
+    run_cell("\n".join(cell.splitlines()[: last.lineno - 1]), namespace)
+    return eval(ast.unparse(last.value.args[0]), namespace)
+
+
+def starter(number):
+    return checked_by(number, files.starter_of(number, files.of_course()[number]))
 
 
 def load(number, answer):
-    solution = files.solution_path(number).read_text(encoding="utf-8")
+    solution = solution_of(number)
     if isinstance(answer, edit):
         return last_defined(answer.apply(solution))
     if isinstance(answer, str) and "\ndef " in f"\n{answer}":
@@ -96,7 +126,7 @@ def lesson_test(table):
 
     @pytest.mark.parametrize(("number", "answer", "wanted"), checks.values(), ids=list(checks))
     def test(ctx, number, answer, wanted):
-        verdict = judge(number, starter(number) if answer is None else load(number, answer))
+        verdict = verdict_for(number, starter(number) if answer is None else load(number, answer))
         assert verdict.passed == (wanted == "passes"), str(verdict)
         if wanted != "passes":
             mistake, words = wanted if isinstance(wanted, tuple) else (wanted, "")

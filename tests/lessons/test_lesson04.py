@@ -1,14 +1,12 @@
 import re
 
-from glcuda.lessons.lesson04.exercises import EXERCISES
-from glcuda.teach.exercises.judge import judge
-from lessons.kit import Answers, edit, lesson_test, starter
+from lessons.kit import Answers, definition, edit, lesson_test, starter, verdict_for
 
 ROUNDED_UP = "(width + across - 1) // across, (height + up - 1) // up"
 
 ANSWERS = {
     "04.1": Answers(
-        starter="texture_stride",
+        starter=("wrong_stride", "120 (`texture_width`)"),
         alternative=r"""
 extern "C" __global__ void crop(cudaTextureObject_t tex, int, int, float4* out,
                                 int left, int bottom, int width, int height) {
@@ -19,9 +17,16 @@ extern "C" __global__ void crop(cudaTextureObject_t tex, int, int, float4* out,
 }
 """,
         wrong=[
-            ("texture_stride", edit("y * width", "y * texture_width")),
+            (("wrong_stride", "120 (`texture_width`)"), edit("y * width", "y * texture_width")),
             ("guard_off_by_one", edit(">= width || y >=", "> width || y >")),
-            ("out_of_bounds", edit("y >= height", "y >= texture_height")),
+            (("out_of_bounds", "below 50 (`height`)"), edit("y >= height", "y >= texture_height")),
+            (("corner_ignored", "`left`"), edit("left + ", "", "bottom + ", "")),
+            (
+                ("whole_pixel_shift", "11 up and 11 to the left"),
+                edit("left + x", "bottom + x", "bottom + y", "left + y"),
+            ),
+            (("out_of_bounds", "in x or in y"), edit("||", "&&")),
+            (("wrong_thread_index", "blockDim.y"), edit("blockIdx.y * blockDim.y", "blockIdx.y")),
         ],
     ),
     "04.2": Answers(
@@ -56,7 +61,11 @@ extern "C" __global__ void turn(cudaTextureObject_t tex, float4* out, int width,
             ("transposed", edit("v = 1 - ", "v = ")),
             ("turned_clockwise", edit("v = 1 - ", "v = ", "u = ", "u = 1 - ")),
             ("half_texel_shift", edit("0.5f", "0.0f")),
-            ("wrong_stride", edit("y * out_width", "y * width")),
+            (("wrong_stride", "has 75 (`height`)"), edit("y * out_width", "y * width")),
+            (
+                ("out_of_bounds", "must be 101 (`width`)"),
+                edit("x >= out_width || y >= out_height", "x >= width || y >= height"),
+            ),
             ("mixed_coordinates", edit("tex, u, v", "tex, y + 0.5f, height - x - 0.5f")),
             ("mixed_coordinates", edit("tex, u, v", "tex, y, height - 1 - x")),
             ("mixed_coordinates", edit(" / width", "", " / height", "")),
@@ -67,6 +76,6 @@ test_answer = lesson_test(ANSWERS)
 
 
 def test_the_last_hint_repairs_the_crop(ctx):
-    guard, index = re.findall("`(.+?)`", EXERCISES["04.1"].hints[-1])
+    guard, index = re.findall("`(.+?)`", definition("04.1").hints[-1])
     answer = re.sub(r"if \(.+ return;", guard, starter("04.1"))
-    assert judge("04.1", answer.replace("y * texture_width + x", index)).passed
+    assert verdict_for("04.1", answer.replace("y * texture_width + x", index)).passed

@@ -4,7 +4,7 @@ LEVEL_CALL = "check(cudart.cudaGetMipmappedArrayLevel(levels, level))"
 ONE_LAYER = "check(cudart.cudaGraphicsSubResourceGetMappedArray(resource, 0, level))"
 
 ANSWERS = {
-    "05.1": Answers(
+    "05.2": Answers(
         starter="only_one_layer",
         alternative="""
 def unchecked(handle, n):
@@ -17,7 +17,7 @@ def unchecked(handle, n):
             ("all_levels", edit(LEVEL_CALL, "levels")),
         ],
     ),
-    "05.2": Answers(
+    "05.1": Answers(
         starter="nothing_written",
         alternative=r"""
 extern "C" __global__ void crossfade(cudaTextureObject_t film, float* out, int w, int h, int n,

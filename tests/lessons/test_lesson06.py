@@ -3,7 +3,7 @@ from lessons.kit import Answers, edit, lesson_test
 SMALLEST = "min(min(a, b), min(c, d))"
 
 ANSWERS = {
-    "06.1": Answers(
+    "06.5": Answers(
         starter="depth_range",
         alternative=r"""
 extern "C" __global__ void distances(const float* z, float* d, int count, float n, float f) {
@@ -17,7 +17,7 @@ extern "C" __global__ void distances(const float* z, float* d, int count, float 
             ("depth_reversed", edit("2.0f * depth[i] - 1.0f", "1.0f - 2.0f * depth[i]")),
         ],
     ),
-    "06.2": Answers(
+    "06.4": Answers(
         starter="nothing_written",
         alternative=r"""
 extern "C" __global__ void object_depth(const unsigned* p, float* out, int w, int h, int wanted) {
@@ -48,7 +48,7 @@ def padded_rows(texture, buffer, width, height):
             ("left_registered", edit("check(cudart.cudaGraphicsUnregisterResource(resource))", "")),
         ],
     ),
-    "06.4": Answers(
+    "06.1": Answers(
         starter="output_missing",
         alternative=edit(
             "float depth", "vec4 z", "depth = gl_FragCoord.z", "z = gl_FragCoord.zzzz"
@@ -59,7 +59,7 @@ def padded_rows(texture, buffer, width, height):
             (("compile_error", "shader"), edit("gl_FragCoord.z", "gl_FragCoord")),
         ],
     ),
-    "06.5": Answers(
+    "06.2": Answers(
         starter="depth_not_read",
         alternative="""
 #version 450 core

@@ -1,7 +1,7 @@
 from lessons.kit import Answers, edit, lesson_test
 
 ANSWERS = {
-    "09.1": Answers(
+    "09.4": Answers(
         starter="cursor_not_flipped",
         alternative="""
 def by_fractions(cursor, window_size, framebuffer_size):
@@ -16,7 +16,7 @@ def by_fractions(cursor, window_size, framebuffer_size):
             ("not_a_pixel", edit("int(", "(")),
         ],
     ),
-    "09.2": Answers(
+    "09.3": Answers(
         starter="wrong_size",
         alternative="""
 def by_runs(sizes, draw):
@@ -33,7 +33,7 @@ def by_runs(sizes, draw):
             ("old_texture_shared", edit("                    shared.close()", " " * 20 + "pass")),
         ],
     ),
-    "09.3": Answers(
+    "09.1": Answers(
         starter="not_stored",
         alternative=r"""
 struct Spark { float x, y, z, vx, vy, vz; };
@@ -57,7 +57,7 @@ extern "C" __global__ void bounce(Spark* sparks, int count, float dt) {
             ),
         ],
     ),
-    "09.4": Answers(
+    "09.2": Answers(
         starter="too_many_maps",
         alternative="""
 def rotated(sparks, image, frames, move, draw, blur, present):

@@ -17,7 +17,7 @@ from glcuda import paths
 from glcuda.cli import start_page
 from glcuda.cli.files import write
 from glcuda.cli.layout import course_files, relinked_bytes, relinked_lesson
-from glcuda.cli.progress import printable
+from glcuda.cli.progress import keep_passes, printable
 
 # {"version": 1, "files": {path: fingerprint of the version that was last copied},
 #  "news": {lesson: "new" or "updated", in the last upgrade}}. "news" may be missing.
@@ -99,6 +99,7 @@ def copy_course(folder: Path, newer: bool = False) -> None:
     if folder in (paths.COURSE, paths.NOTEBOOKS):
         raise FileExistsError(f"{folder} holds the course's originals. Name a folder of your own.")
     folder.mkdir(parents=True, exist_ok=True)
+    keep_passes(folder)
     given, news, may_rewrite = read_manifest(folder)
     places = course_files()
 

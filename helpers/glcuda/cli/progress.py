@@ -1,6 +1,6 @@
 """`glcuda progress`: list the exercises that are passed, tried or not started.
 
-It reads saved notebooks, and runs none of their code. It is a teaching aid, not an examination.
+It reads saved notebooks and the folder's list of passes, and runs none of their code. It is a teaching aid, not an examination.
 """
 
 import argparse
@@ -16,9 +16,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from glcuda import paths
 from glcuda.cli.files import write
 from glcuda.lessons import INDEX, Lesson
+from glcuda.teach.exercises import files, passes
 
 DEFAULT_FOLDER = "~/glcuda-lessons"
 PASSED, TRIED, NOT_STARTED = "passed", "tried", "not started"
@@ -29,8 +29,15 @@ NOTICE = (
     "and anyone can edit a notebook."
 )
 # Learners keep old notebooks, so these two must go on matching what every release has stored.
-HEADING = re.compile(r"Exercise (\S+): (passed|not solved yet)")
+HEADING = re.compile(r"Exercise (\S+): (passed|not solved yet|could not be checked)")
 STARTER = "This is the starter, unchanged."
+#: What a number stands for today, in a verdict whose metadata has no "format".
+RENUMBERED = {
+    f"{lesson}.{old}": f"{lesson}.{new}"
+    for lesson, order in (("05", "2134"), ("06", "45321"), ("09", "3421"))
+    for new, old in enumerate(order, 1)
+}
+OTHERS = Lesson("other", "Exercises from your instructor")
 
 Exercises = Mapping[Lesson, Sequence[str]]
 
@@ -66,16 +73,24 @@ def tagged_exercises(cell: Any) -> list[str]:
     return [tag.removeprefix("exercise-") for tag in tags if tag.startswith("exercise-")]
 
 
-def course_exercises() -> Exercises:
-    """Map each lesson to the numbers of its exercises."""
-    numbers = [
-        number
-        for notebook in paths.lessons()
-        for cell in json.loads(notebook.read_bytes())["cells"]
-        for number in tagged_exercises(cell)
-    ]
-    numbers.sort(key=lambda number: int(number.partition(".")[2]))
-    return {lesson: [n for n in numbers if n.startswith(f"{lesson.number}.")] for lesson in INDEX}
+def exercises_in(folders: Sequence[Path]) -> dict[str, Path]:
+    """The course's exercises, and those whose files lie in these folders or one level below."""
+    found = {
+        number: file
+        for folder in folders
+        for pattern in ("", "[!.]*/")
+        for number, file in files.numbered(folder, pattern).items()
+        if files.literal(file, "hints") is not None
+    }
+    return files.of_course() | found | files.of_course()
+
+
+def exercises_by_lesson(folders: Sequence[Path] = ()) -> Exercises:
+    lessons = {lesson.number: lesson for lesson in INDEX}
+    grouped: dict[Lesson, list[str]] = {lesson: [] for lesson in INDEX}
+    for number in exercises_in(folders):
+        grouped.setdefault(lessons.get(number.partition(".")[0], OTHERS), []).append(number)
+    return grouped
 
 
 def summary(finding: str) -> str:
@@ -85,23 +100,37 @@ def summary(finding: str) -> str:
     return re.sub(r"\b\d+(?:[.,]\d+)*\b", "N", sentence)
 
 
-def attempts_in(cell: Any) -> Iterator[Attempt]:
+def attempts_in(cell: Any, starters: Mapping[str, str]) -> Iterator[Attempt]:
     """Find a cell's verdicts. Any cell may hold some, because a learner may check anywhere."""
+    source, tagged = "".join(cell.get("source", "")), tagged_exercises(cell)
+    checked = [number for number in starters if f'exercise("{number}").check(' in source]
+    meant = [each for number in tagged or checked for each in (number, RENUMBERED.get(number, ""))]
+    untouched = any(files.is_starter(source, starters.get(number, "")) for number in meant)
     for output in cell.get("outputs", ()):
-        if output["output_type"] == "error":
-            for number in tagged_exercises(cell):
-                yield Attempt(number, False, f"The cell raised {output['ename']:.50}.")
+        if output["output_type"] == "error" and meant and not untouched:
+            # A tag does not say which release numbered it, but the name of the answer does.
+            name = files.answer_name(source)
+            number = next((n for n in meant if name == files.answer_name(starters.get(n, ""))), "")
+            yield Attempt(number or meant[0], False, f"The cell raised {output['ename']:.50}.")
         elif output["output_type"] == "display_data":
             heading, _, finding = "".join(output["data"].get("text/plain", "")).partition("\n")
-            name = output.get("metadata", {}).get("glcuda", {}).get("mistake")
-            untouched = name == "untouched" or finding.startswith(STARTER)
-            if (match := HEADING.fullmatch(heading)) and not untouched:
-                yield Attempt(match[1], match[2] == PASSED, f"{name or summary(finding):.200}")
+            facts = output.get("metadata", {}).get("glcuda", {})
+            name, match = facts.get("mistake"), HEADING.fullmatch(heading)
+            is_no_try = name in ("untouched", "wrong_number") or finding.startswith(STARTER)
+            if match and (match[2] == PASSED or not (untouched or is_no_try)):
+                number = match[1] if "format" in facts else RENUMBERED.get(match[1], match[1])
+                yield Attempt(number, match[2] == PASSED, f"{name or summary(finding):.200}")
 
 
 def read_progress(folder: Path) -> Progress:
     """Read the notebooks in a folder and one level below it. Checkpoints are old, so not those."""
     progress = Progress()
+    starters = {n: files.starter_of(n, file) for n, file in exercises_in([folder]).items()}
+    for file in [*folder.glob(passes.FILE), *folder.glob(f"[!.]*/{passes.FILE}")]:
+        try:
+            progress.attempts |= {Attempt(number, True, "") for number in passes.read(file.parent)}
+        except OSError as error:
+            progress.skipped.append(f"Skipped {printable(file)}: {error.strerror}.")
     for file in sorted([*folder.glob("[!.]*.ipynb"), *folder.glob("[!.]*/[!.]*.ipynb")]):
         problem = None
         try:
@@ -111,7 +140,9 @@ def read_progress(folder: Path) -> Progress:
                 problem = f"it is larger than {LARGEST_MB} MB"
             else:
                 cells = json.loads(file.read_bytes())["cells"]
-                progress.attempts |= {attempt for cell in cells for attempt in attempts_in(cell)}
+                progress.attempts |= {
+                    each for cell in cells for each in attempts_in(cell, starters)
+                }
         except OSError as error:
             problem = error.strerror
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -119,6 +150,11 @@ def read_progress(folder: Path) -> Progress:
         if problem:
             progress.skipped.append(f"Skipped {printable(file)}: {problem}.")
     return progress
+
+
+def keep_passes(folder: Path) -> None:
+    """Add to the folder's list the passes that only a notebook's outputs hold."""
+    passes.add(folder, (each.number for each in read_progress(folder).attempts if each.passed))
 
 
 def learner_names(folders: Sequence[Path]) -> list[str]:
@@ -132,7 +168,7 @@ def learner_names(folders: Sequence[Path]) -> list[str]:
 
 def print_learner(progress: Progress, exercises: Exercises) -> None:
     for lesson, numbers in exercises.items():
-        print(lesson.number, lesson.title)
+        print(lesson.title if lesson is OTHERS else f"{lesson.number} {lesson.title}")
         for status, those in progress.by_status(numbers).items():
             if those:
                 print(f"  {status:12}", *those)
@@ -200,7 +236,9 @@ def main(argv: list[str]) -> int:
         print("Name a folder that `glcuda lab` or `glcuda copy` has made.", file=sys.stderr)
         return 1
 
-    exercises = {lesson: numbers for lesson, numbers in course_exercises().items() if numbers}
+    exercises = {
+        lesson: numbers for lesson, numbers in exercises_by_lesson(folders).items() if numbers
+    }
     if len(folders) == 1:
         print(f"The exercises in {printable(folders[0])}\n")
         print_learner(learners[name], exercises)

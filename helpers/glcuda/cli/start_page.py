@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from glcuda import paths, system
-from glcuda.cli.progress import NOTICE, PASSED, TRIED, course_exercises, printable, read_progress
+from glcuda.cli.progress import NOTICE, PASSED, TRIED, exercises_by_lesson, printable, read_progress
 from glcuda.lessons import INDEX, Lesson
 
 NAME = "START.md"
@@ -132,10 +132,12 @@ def render(folder: Path, changes: Mapping[str, str], kept: Sequence[str]) -> byt
 
     progress = read_progress(folder)
     rows = []
-    for lesson, numbers in course_exercises().items():
+    for lesson, numbers in exercises_by_lesson().items():
         those = progress.by_status(numbers)
         passed = f"{len(those[PASSED])} of {len(numbers)}" if numbers else ""
-        minutes = f"{lesson.text_minutes or ''} | {lesson.exercise_minutes or ''}"
+        minutes = " | ".join(
+            map(str, [*paths.minutes_of(paths.NOTEBOOKS / files[lesson.number]), "", ""][:2])
+        )
         rows.append(f"| {link(lesson)} | {minutes} | {passed} | {', '.join(those[TRIED])} |")
 
     links = {f"link_{lesson.number}": link(lesson) for lesson in INDEX}

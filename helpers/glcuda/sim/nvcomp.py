@@ -50,6 +50,12 @@ class Array:
         self._owner, self._pointer = src_object, src_object.data.ptr
         self.buffer_size: int = src_object.nbytes
 
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """As in nvCOMP, the bytes are signed."""
+        data = self._pointer, False
+        return {"shape": (self.buffer_size,), "typestr": "|i1", "data": data, "version": 3}
+
     def cpu(self) -> np.ndarray:
         """Like nvCOMP's host array, the result goes to `bytes()` and `np.asarray()`."""
         return self._download(0)

@@ -127,6 +127,15 @@ def synchronize(target: Stream | Event | None = None) -> None:
         entry[1]()
 
 
+def work_on(handle: int) -> Clock:
+    return _streams[handle].clock.copy()
+
+
+def has_finished(work: Clock) -> bool:
+    """Whether the host has waited for `work`, by any call."""
+    return not _unfinished(work, {})
+
+
 def was_written(allocation: Allocation) -> bool:
     return allocation in _writes
 

@@ -135,6 +135,12 @@ class Child:
                 self._started = True
             self._calls.send_bytes(request)
             return self._receive(limit)
+        except KeyboardInterrupt:
+            try:
+                place = self._stop_late_call().traceback
+            finally:
+                self.close()
+            raise KeyboardInterrupt(place) from None
         except BaseException:
             self.close()
             raise

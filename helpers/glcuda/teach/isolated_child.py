@@ -60,8 +60,7 @@ def main(connection: Connection, control: Connection, headless: bool) -> None:
     backend.banner()
     from glcuda import seam
 
-    if os.environ.get("CUDA_VISIBLE_DEVICES") == "-1":  # An answer may import CuPy itself.
-        seam.take_real_names()
+    seam.take_real_names()  # An answer may import CuPy or nvCOMP itself.
     if headless:
         glcuda.context()
     connection.send({"value": "ready"})

@@ -10,6 +10,7 @@ import numbers
 import operator
 import textwrap
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -31,6 +32,7 @@ NAME_PARAMETERS = {
     *("array", "buffer", "framebuffer", "program", "renderbuffer", "texture", "vaobj"),
     *("image", "gl_id", "name", "colour"),
 }
+_NVCOMP = "nvidia.nvcomp"
 LIBRARIES = ("OpenGL", "cuda", "glcuda")
 
 
@@ -96,6 +98,11 @@ def _by_the_seam(value: Any) -> tuple[Any, ...] | None:
         return _call, ("cp.RawKernel", value.code, value.name, value.options)
     if isinstance(value, seam.cp.RawModule):
         return _module, (value.code, value.options, value.name_expressions)
+    home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+    if str(home).startswith(_NVCOMP):
+        is_choice = hasattr(type(value), "__members__")  # such as BitstreamKind.RAW
+        path = f"{type(value).__name__}.{value.name}" if is_choice else value.__name__
+        return _from_nvcomp, ("" if inspect.ismodule(value) else path,)
     name = getattr(value, "__name__", None) if callable(value) or inspect.ismodule(value) else None
     for short, module in (("cp", seam.cp), ("cudart", seam.cudart)) if name else ():
         if inspect.ismodule(value) and f"{name}.".startswith(f"{module.__name__}."):
@@ -107,6 +114,11 @@ def _by_the_seam(value: Any) -> tuple[Any, ...] | None:
 
 def _look_up(path: str) -> Any:
     return operator.attrgetter(path)(seam)
+
+
+def _from_nvcomp(path: str) -> Any:
+    module = import_module(_NVCOMP)
+    return operator.attrgetter(path)(module) if path else module
 
 
 def _call(path: str, *arguments: Any) -> Any:

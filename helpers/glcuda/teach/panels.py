@@ -123,7 +123,7 @@ def comparison(
         title += f", layer {layer}" if len(stack) > 1 else ""
         _draw_image(axes, title, plane, zoom, limits if same_scale else None, False)
     if gaps is not None:
-        _draw_difference(panels[2], gaps[layer], zoom)
+        _draw_difference(panels[2], gaps[layer], zoom, max(map(abs, limits)) * 2)
     return figure
 
 
@@ -208,13 +208,15 @@ def _draw_image(
     _annotate(axes, title, part[..., : 4 if alpha else 3], extent, note)
 
 
-def _draw_difference(axes: Axes, gap: np.ndarray, zoom: Region | None) -> None:
+def _draw_difference(axes: Axes, gap: np.ndarray, zoom: Region | None, most: float) -> None:
+    """`most` ends the scale, so that one stray value cannot hide all other differences."""
     part, extent = _crop(gap, zoom)
     finite = np.nan_to_num(part, nan=0, posinf=0)
     largest = float(finite.max())
-    _draw_scalars(axes, _block_maxima(finite), extent, (0, largest or 1), "inferno")
+    note = f"\nclipped: reaches {largest:.3g}" if largest > most else ""
+    _draw_scalars(axes, _block_maxima(finite), extent, (0, min(largest, most) or 1), "inferno")
     title = "Difference" if part.any() else "Difference: none"
-    _annotate(axes, title, part[..., np.newaxis], extent, "")
+    _annotate(axes, title, part[..., np.newaxis], extent, note)
 
 
 def _block_maxima(plane: np.ndarray) -> np.ndarray:

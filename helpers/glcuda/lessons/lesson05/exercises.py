@@ -150,7 +150,7 @@ def explain_crossfade(case: Case, got: np.ndarray) -> Explanation:
 
 
 EXERCISES = {
-    "05.1": Definition(
+    "05.2": Definition(
         title="Every layer of a level",
         cases=[
             Case(150, 101, layers=3, level=1),
@@ -167,7 +167,7 @@ EXERCISES = {
             "`cudaGetMipmappedArrayLevel`.",
         ],
     ),
-    "05.2": Definition(
+    "05.1": Definition(
         title="Between two layers",
         kernel="crossfade",
         cases=[

@@ -231,7 +231,7 @@ def explain_half_size(case: Case, got: np.ndarray) -> Explanation:
 
 
 EXERCISES = {
-    "06.1": Definition(
+    "06.5": Definition(
         title="A formula from elsewhere",
         kernel="distances",
         cases=[
@@ -267,7 +267,7 @@ EXERCISES = {
             "Convert 0..1 to -1..1 when you load `z`: multiply by 2, and subtract 1.",
         ],
     ),
-    "06.2": Definition(
+    "06.4": Definition(
         title="One object's depth",
         kernel="object_depth",
         cases=[
@@ -325,7 +325,7 @@ EXERCISES = {
             "map, copy, unmap and unregister.",
         ],
     ),
-    "06.4": Definition(
+    "06.1": Definition(
         title="One more output",
         cases=[Case(150, 101, slope=0.2), Case(64, 48, slope=0.1), Case(5, 3, slope=0.15)],
         run=run_with_depth,
@@ -354,7 +354,7 @@ EXERCISES = {
             "Add `depth = gl_FragCoord.z;` to `main`.",
         ],
     ),
-    "06.5": Definition(
+    "06.2": Definition(
         title="Depth at half the size",
         cases=[Case(151, 101), Case(64, 48), Case(5, 3), Case(1, 1)],
         run=run_half_size,

@@ -271,7 +271,7 @@ def explain_play(case: Case, got: np.ndarray) -> Explanation:
 
 
 EXERCISES = {
-    "09.1": Definition(
+    "09.4": Definition(
         title="The pixel under the mouse",
         cases=[Case(151, 101, scale=2), Case(64, 48, scale=1), Case(6, 4, scale=1.5)],
         run=run_pixel_under,
@@ -283,7 +283,7 @@ EXERCISES = {
             "A pixel `y` rows below the top is in row `framebuffer_size[1] - 1 - y`.",
         ],
     ),
-    "09.2": Definition(
+    "09.3": Definition(
         title="Follow the window",
         cases=[
             Case(151, 101, before=[(64, 48), (64, 48), (0, 0), (64, 48), (48, 64), (48, 9)]),
@@ -299,7 +299,7 @@ EXERCISES = {
             "texture and share it. After the loop, close the last one.",
         ],
     ),
-    "09.3": Definition(
+    "09.1": Definition(
         title="Sparks that bounce",
         kernel="bounce",
         cases=[
@@ -341,7 +341,7 @@ EXERCISES = {
             "`v[1] < 0`, multiply `v[1]` by -1 and `v[4]` by -0.5.",
         ],
     ),
-    "09.4": Definition(
+    "09.2": Definition(
         title="Halve the hand-overs",
         cases=[Case(75, 101, frames=3), Case(5, 3, frames=6), Case(64, 48, frames=1)],
         run=run_play,

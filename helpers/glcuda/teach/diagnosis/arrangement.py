@@ -89,9 +89,9 @@ def only_layer_0(case: Evidence) -> Iterator[Finding]:
     if len(got) < 2 or case.wrong[0].any():
         return
     if all(case.same(layer, expected[0]) for layer in got[1:]):
-        shows = "Every layer is a copy of layer 0."
+        shows = f"Every {case.layer} is a copy of {case.layer} 0."
     elif case.unwritten(got[1:]):
-        shows = "Layer 0 is right, and the other layers are empty."
+        shows = f"Only {case.layer} 0 is right. The others are empty."
     else:
         return
     yield Finding(

@@ -10,7 +10,6 @@ from glcuda.teach.diagnosis.evidence import Evidence
 from glcuda.teach.diagnosis.result import Finding
 from glcuda.topics import Topic
 
-LEFT_OVER = ": just what is left over after whole blocks"
 LINEAR_BLOCKS = [32, 64, 128, 256, 512, 1024]
 # The area that one block covers. A side of 1 also stands for an axis that was rounded up.
 BLOCKS = [
@@ -60,7 +59,7 @@ def grid_rounded_down(case: Evidence) -> Iterator[Finding]:
 def _rounded_down_finding(missing: str) -> Finding:
     return Finding(
         "grid_rounded_down",
-        f"Nothing was written to {missing}{LEFT_OVER}.",
+        f"Nothing was written to {missing}: just what is left over after whole blocks.",
         "the grid is the size divided by the block, rounded down, so no thread gets there.",
         "the launch. Round up with `(size + block - 1) // block`, and let a guard stop the "
         "spare threads.",

@@ -60,6 +60,7 @@ class Evidence:
     absolute: float
     relative: float
     poison: float | None
+    layer: str = "layer"  # What one image of a stack is called.
 
     def close(self, got: np.ndarray, predicted: np.ndarray, slack: float = 0) -> np.ndarray:
         """Mark the pixels that agree in every channel."""

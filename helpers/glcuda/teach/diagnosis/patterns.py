@@ -52,11 +52,11 @@ def span(name: str, marked: np.ndarray | np.bool) -> str:
     return f"{name}s {found[0]} to {found[-1]}{step}"
 
 
-def region(marked: np.ndarray) -> str:
+def region(marked: np.ndarray, layer: str = "layer") -> str:
     """Say where the marked pixels of (layers, height, width) lie."""
     if marked.shape[:2] == (1, 1):
         return span("element", marked)
-    axes = ("layer", (1, 2)), ("row", (0, 2)), ("column", (0, 1))
+    axes = (layer, (1, 2)), ("row", (0, 2)), ("column", (0, 1))
     return ", ".join(span(name, marked.any(axis=rest)) for name, rest in axes[len(marked) == 1 :])
 
 
@@ -78,8 +78,10 @@ def _written_part(case: Evidence) -> str:
     written, total = np.count_nonzero(~pixels), pixels.size
     unit = "elements" if pixels.shape[:2] == (1, 1) else "pixels"
     if 0 < written < total / 2:
-        return f"Only {written:,} of {total:,} {unit} were written, within {region(~pixels)}."
-    return f"{total - written:,} of {total:,} {unit} were never written, within {region(pixels)}."
+        where = region(~pixels, case.layer)
+        return f"Only {written:,} of {total:,} {unit} were written, within {where}."
+    where = region(pixels, case.layer)
+    return f"{total - written:,} of {total:,} {unit} were never written, within {where}."
 
 
 def _change_of_values(case: Evidence, got: np.ndarray, expected: np.ndarray) -> str:
@@ -126,7 +128,7 @@ def _wrong_parts(case: Evidence, axis: int) -> str:
     if not 1 < count <= 16:
         return ""
     got, expected = (np.split(image, count, axis) for image in (case.got, case.expected))
-    names = [f"the {CHANNELS[i]} channel" if axis else f"layer {i}" for i in range(count)]
+    names = [f"the {CHANNELS[i]} channel" if axis else f"{case.layer} {i}" for i in range(count)]
 
     def fault(mine: np.ndarray, right: np.ndarray) -> str:
         if case.poison is not None and holds_only(mine, case.poison):

@@ -1,6 +1,6 @@
 """Runs the hypotheses against two images, and names a mistake only if no other one fits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 import numpy as np
@@ -68,6 +68,18 @@ def diagnose(
     ValueError
         If `tolerance` is negative or NaN, or an image has more than 4 axes.
     """
+    return diagnose_result(got, expected, tolerance, poison)
+
+
+def diagnose_result(
+    got: Any,
+    expected: Any,
+    tolerance: float | None,
+    poison: float | None,
+    layer: str = "layer",
+    ruled_out: Container[Hypothesis] = (),
+) -> Diagnosis:
+    """`layer` is the word for one image of a stack."""
     if tolerance is not None and not tolerance >= 0:
         raise ValueError(f"tolerance must be 0 or more, not {tolerance}.")
     # Copies, so that the pictures still show this result after the caller reuses its arrays.
@@ -76,12 +88,12 @@ def diagnose(
     if got.shape == expected.shape and not got.size:
         return Diagnosis(True, None, "Both images are empty.", got, expected)
     with np.errstate(all="ignore"):  # a faulty result may hold any bits
-        case = Evidence(*stacks, *_tolerances(got, expected, tolerance), poison)
+        case = Evidence(*stacks, *_tolerances(got, expected, tolerance), poison, layer)
         if stacks[0].shape != stacks[1].shape:
             swapped = arrangement.swapped_axes(case) if got.size else iter(())
             findings = [next(swapped, values.wrong_shape(got, expected))]
         elif case.wrong.any():
-            findings = _explain(case)
+            findings = _explain(case, ruled_out)
         elif _dtypes_clash(got, expected):
             findings = [values.wrong_dtype(case, values_agree=True)]
         else:
@@ -112,9 +124,10 @@ def _dtypes_clash(got: np.ndarray, expected: np.ndarray) -> bool:
     return got.dtype != expected.dtype and not got.dtype.kind == expected.dtype.kind == "f"
 
 
-def _explain(case: Evidence) -> list[Finding]:
+def _explain(case: Evidence, ruled_out: Container[Hypothesis]) -> list[Finding]:
     for hypotheses in ROUNDS if case.varied(case.expected) else [ROUNDS[0], COVERAGE]:
-        found = {finding.mistake: finding for test in hypotheses for finding in test(case)}
+        tests = [test for test in hypotheses if test not in ruled_out]
+        found = {finding.mistake: finding for test in tests for finding in test(case)}
         if found:
             return list(found.values())
     clash = _dtypes_clash(case.got, case.expected)
@@ -136,7 +149,7 @@ def _inconclusive_text(case: Evidence, findings: list[Finding]) -> str:
 def _describe_difference(case: Evidence) -> Iterator[str]:
     """Describe the difference without suggesting a cause."""
     wrong = case.wrong
-    where = patterns.region(wrong)
+    where = patterns.region(wrong, case.layer)
     yield f"Wrong pixels: {np.count_nonzero(wrong):,} of {wrong.size:,}, within {where}."
     layer, y, x = np.unravel_index(wrong.argmax(), wrong.shape)
     got, expected = (_format_pixel(image[layer, y, x]) for image in (case.got, case.expected))
@@ -155,7 +168,8 @@ def _describe_difference(case: Evidence) -> Iterator[str]:
         yield "Some values are NaN or infinite in one image only."
     unwritten = patterns.unwritten_values(case).all(axis=3) & wrong
     if unwritten.sum() > (wrong.sum() / 50 if case.got.itemsize == 1 else 0):
-        yield f"Never written: {unwritten.sum():,} pixels, within {patterns.region(unwritten)}."
+        where = patterns.region(unwritten, case.layer)
+        yield f"Never written: {unwritten.sum():,} pixels, within {where}."
     elif wrong.size > 1 and holds_only(case.got, first_pixel(case.got)):
         yield "Your image is one flat colour."
     else:

@@ -1,7 +1,6 @@
-"""Exercises whose checks name the mistake. A lesson's folder holds its `EXERCISES`."""
+"""Exercises whose checks name the mistake. See docs/writing-exercises.md."""
 
-from glcuda.teach.exercises.api import exercise
-from glcuda.teach.exercises.definition import Case, Definition, Explanation, Mistake, Wrong
-from glcuda.teach.exercises.harness import Harness, poison
+import lazy_loader
 
-__all__ = ["Harness", "Case", "Definition", "Explanation", "Mistake", "Wrong", "exercise", "poison"]
+# The names load on first use, so that `files` and `passes` can be used without CUDA or OpenGL.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

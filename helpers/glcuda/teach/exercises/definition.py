@@ -1,25 +1,31 @@
-"""The classes that define an exercise, and the lookup of an exercise by its number."""
+"""The classes that define an exercise, and the reading of an exercise's file."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
-from types import SimpleNamespace
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+MODULE_PREFIX = "glcuda_"
+
 
 class Case(SimpleNamespace):
-    """One input of a check: a size, and any other parameters as attributes."""
+    """One input of a check: a size, and any other parameters as attributes.
+
+    The learner sees all of these, or in their place the parameter `label`.
+    """
 
     def __init__(self, width: int = 1, height: int = 1, **parameters: Any) -> None:
         super().__init__(width=width, height=height, **parameters)
 
     def __str__(self) -> str:
         parameters = [f"{name}={value}" for name, value in vars(self).items()][2:]
-        return ", ".join([f"{self.width}×{self.height}", *parameters])
+        return getattr(self, "label", "") or ", ".join([f"{self.width}×{self.height}", *parameters])
 
     def image(self, dtype: DTypeLike = "uint8", channels: int = 4, seed: int = 0) -> np.ndarray:
         """A photograph of shape (height, width, channels); floats lie in 0..1.
@@ -69,25 +75,35 @@ class Definition:
     mistakes: Sequence[Mistake] = ()
     #: `explain(case, got)` is tried after `mistakes`, and before the general diagnosis.
     explain: Callable[[Case, np.ndarray], Explanation] | None = None
+    #: The name of a mistake and the advice for it, by words that an error's message contains.
+    errors: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     on_device: bool = False  # Whether the pixels must not pass through host memory.
     layer: str = "layer"  # What one image of a stack is called.
     time_limit: float = 20.0
+    starter: str = ""  # The starter's cell, for an exercise that is not the course's.
+    file: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not self.cases:
+            raise ValueError(f"The exercise {self.title!r} has no cases, so any answer would pass.")
 
 
-def definitions(lesson: str) -> dict[str, Definition]:
-    """The exercises of a lesson such as "03", by number, from that lesson's folder."""
-    folder = f"glcuda.lessons.lesson{lesson}"
-    if not (lesson.isalnum() and find_spec(folder) and find_spec(f"{folder}.exercises")):
-        return {}
-    return import_module(f"{folder}.exercises").EXERCISES
+def load(file: Path) -> Definition:
+    """The file's docstring is the title, and its variables are the fields of a Definition."""
+    return _load(file, file.read_bytes())
 
 
-def find(number: str) -> Definition:
-    if not isinstance(number, str) or "." not in number:
-        raise ValueError(f'An exercise number is a string such as "03.1", not {number!r}.')
-    lesson = number.partition(".")[0]
-    known = definitions(lesson)
-    if number not in known:
-        listed = ", ".join(known) or "none"
-        raise ValueError(f"There is no exercise {number}. Lesson {lesson} has {listed}.")
-    return known[number]
+@cache
+def _load(file: Path, source: bytes) -> Definition:
+    module = sys.modules[MODULE_PREFIX + file.stem] = ModuleType(MODULE_PREFIX + file.stem)
+    module.__file__ = str(file)
+    exec(compile(source, file, "exec"), names := vars(module))
+    known = [each.name for each in fields(Definition)]
+    for name, value in names.items():  # A misspelt field must not go unnoticed.
+        is_data = isinstance(value, str | int | float | list | tuple | dict)
+        if is_data and name.islower() and name[0] != "_" and name not in known:
+            raise ValueError(f"{file.name} sets `{name}`, which is none of {', '.join(known)}.")
+    if missing := {"cases", "run", "expected", "hints"} - names.keys():
+        raise ValueError(f"{file.name} does not define {', '.join(sorted(missing))}.")
+    given = {"title": (module.__doc__ or file.stem).partition("\n")[0].strip(" ."), "file": file}
+    return Definition(**{name: names[name] for name in known if name in names} | given)

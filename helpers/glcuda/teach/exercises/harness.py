@@ -1,8 +1,9 @@
 """Makes the inputs and outputs for an exercise's `run`, and releases them afterwards."""
 
 import math
+from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from OpenGL import GL
 
 import glcuda
 from glcuda.seam import cp, cudart
-from glcuda.teach.exercises.call_log import CallLog
+from glcuda.teach.exercises import threads
 from glcuda.teach.exercises.definition import Wrong
+from glcuda.teach.exercises.recorder import Recorder
 
 POISON_BYTE = 0xCD
 GUARD_ELEMENTS = 1 << 16
@@ -38,42 +40,47 @@ def guard_value(index: int, dtype: DTypeLike) -> np.ndarray:
     return np.full(np.dtype(dtype).itemsize, 0xFA - index % 32, np.uint8).view(dtype)[0]
 
 
-@dataclass(frozen=True)
-class Overrun:
-    """How far writes went outside an array, in elements."""
-
-    before: int
-    after: int
-    shape: tuple[int, ...]
-
-
 class Harness:
-    """Makes one case's inputs and outputs. `calls` counts the `cudaGraphics*` calls, by name."""
+    """Makes one case's inputs and outputs. `record` holds the calls that have been made so far."""
 
-    def __init__(self, log: CallLog, spare_threads: bool = True, guard_bands: bool = True) -> None:
-        self.log, self.calls = log, log.calls
-        self.mappings = ExitStack()
-        self.objects = ExitStack()
+    def __init__(self, recorder: Recorder, guard_bands: bool, traces: bool = False) -> None:
+        self._recorder, self.record = recorder, recorder.record
+        self.mappings, self.objects = ExitStack(), ExitStack()
         self.sources: list[np.ndarray] = []  # What the arrays, textures and buffers began with.
-        self.launched: tuple[int, ...] = ()
-        self._spare_threads, self._guard_bands = spare_threads, guard_bands
-        self._guarded: list[tuple[Any, np.ndarray, bool]] = []
+        self.requirements: list[Callable[[], None]] = []
+        self._guard_bands, self._traces = guard_bands, traces
+        self._guarded: list[Any] = []
+        self._inputs: list[tuple[Any, np.ndarray]] = []
+
+    @property
+    def calls(self) -> Counter[str]:
+        """How often each call has been made, by its name."""
+        return Counter(call.name for call in self.record)
+
+    def require(self, rule: Callable[..., None], *arguments: Any) -> None:
+        """Apply `rule(record, *arguments)` at the end of the case, if the result is right."""
+        self.requirements.append(lambda: rule(self.record, *arguments))
+
+    def watch(self, owner: object, *names: str) -> None:
+        """Record the calls of these functions of a module or class too."""
+        self._recorder.watch(owner, *names)
 
     def input(self, array: np.ndarray) -> Any:
         """A device copy of `array`, with a guard band on each side."""
         self.sources.append(array)
-        return self._guard(array, is_input=True)
+        self._inputs.append((self._guard(array), array))
+        return self._inputs[-1][0]
 
     def output(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Any:
         """A poisoned device array, with a guard band on each side."""
-        return self._guard(poison(shape, dtype), is_input=False)
+        return self._guard(poison(shape, dtype))
 
-    def _guard(self, array: np.ndarray, is_input: bool) -> Any:
+    def _guard(self, array: np.ndarray) -> Any:
         if not self._guard_bands:
             return cp.array(array, order="C")
         value = guard_value(len(self._guarded), array.dtype)
         on_device = cp.asarray(np.pad(array.ravel(), GUARD_ELEMENTS, constant_values=value))
-        self._guarded.append((on_device, array, is_input))
+        self._guarded.append(on_device)
         return on_device[GUARD_ELEMENTS:-GUARD_ELEMENTS].reshape(array.shape)
 
     def returned(self, value: Any, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
@@ -84,7 +91,7 @@ class Harness:
             kind = "NumPy array" if isinstance(value, np.ndarray) else f"`{type(value).__name__}`"
             advice = "Return a CuPy array, which is in device memory."
             raise Wrong("not_on_device", f"Your function returned a {kind}. {advice}")
-        if any(0 <= value.data.ptr - start < size for start, size in self.log.pointers.items()):
+        if any(0 <= value.data.ptr - start < size for start, size in self.record.pointers.items()):
             raise Wrong(
                 "not_copied",
                 "The array that you return is the mapped buffer's own memory, which CUDA may not "
@@ -112,6 +119,15 @@ class Harness:
         self.objects.callback(GL.glDeleteBuffers, 1, [name])
         return name
 
+    def blank_texture(self, case: Any, dtype: DTypeLike = "uint8", channels: int = 4) -> int:
+        """The name of a poisoned OpenGL texture of the case's size."""
+        return self.gl_texture(poison((case.height, case.width, channels), dtype))
+
+    def read(self, texture: int) -> np.ndarray:
+        """End the views, and give the texture's pixels as OpenGL sees them."""
+        self.unmap()
+        return glcuda.teach.read_texture(texture)
+
     def register(self, name: int, target: int | None = None, flags: int = 0) -> Any:
         """The raw resource of a buffer, or of a texture if `target` is given. It is not mapped."""
         if target is None:
@@ -119,6 +135,12 @@ class Harness:
         else:
             resource = glcuda.check(cudart.cudaGraphicsGLRegisterImage(name, target, flags))
         self.objects.callback(cudart.cudaGraphicsUnregisterResource, resource)
+        return resource
+
+    def mapped(self, resource: Any) -> Any:
+        """Map a raw resource until `unmap()` or the end of the case, and give it back."""
+        glcuda.check(cudart.cudaGraphicsMapResources(1, resource, 0))
+        self.mappings.callback(cudart.cudaGraphicsUnmapResources, 1, resource, 0)
         return resource
 
     def keep(self, shared: Any) -> Any:
@@ -139,38 +161,24 @@ class Harness:
         """End the views, so that OpenGL may read their textures."""
         self.mappings.close()
 
-    def launch(self, kernel: Any, size: tuple[int, ...], *args: Any) -> None:
+    def launch(
+        self, kernel: Any, size: tuple[int, ...], *args: Any, block: tuple[int, ...] = ()
+    ) -> None:
         """Cover `size` (x first) with whole blocks. Python numbers become int32 and float32."""
-        block = [(256,), (16, 16), (16, 16, 1)][len(size) - 1]
-        block, self.launched = block if self._spare_threads else (1,) * len(size), size
-        grid = tuple(math.ceil(n / threads) for n, threads in zip(size, block, strict=True))
+        block = block or [(256,), (16, 16), (16, 16, 1)][len(size) - 1]
+        grid = tuple(math.ceil(n / count) for n, count in zip(size, block, strict=True))
         scalars: dict[type, Any] = {int: np.int32, float: np.float32}
-        kernel(grid, block, tuple(scalars[type(a)](a) if type(a) in scalars else a for a in args))
+        args = tuple(scalars[type(a)](a) if type(a) in scalars else a for a in args)
+        if self._traces:
+            raise threads.examine(kernel, grid, block, args, size)
+        kernel(grid, block, args)
 
-    def overrun(self) -> Overrun | None:
-        for index, (on_device, array, _) in enumerate(self._guarded):
-            changed = cp.asnumpy(on_device) != guard_value(index, array.dtype)
-            before = np.flatnonzero(changed[:GUARD_ELEMENTS][::-1]).max(initial=-1) + 1
-            after = np.flatnonzero(changed[-GUARD_ELEMENTS:]).max(initial=-1) + 1
-            if before or after:
-                return Overrun(int(before), int(after), array.shape)
-        return None
-
-    def stray_reads(self, wrong: np.ndarray) -> int:
-        """How many of a result's wrong values come from outside an input array."""
-        # In a wide type, a guard value is so large that it also shows in a sum.
-        margin = 0.01 if wrong.itemsize > 1 else 0
-        count = sum(
-            np.count_nonzero(np.isclose(abs(wrong * 1.0), abs(float(value)), margin, 0))
-            for index, (_, array, is_input) in enumerate(self._guarded)
-            if is_input and array.dtype == wrong.dtype
-            for value in [guard_value(index, array.dtype)]
-        )
-        return int(count) if margin or count > wrong.size / 10 else 0
-
-    def input_changed(self) -> bool:
+    def has_overrun(self) -> bool:
         return any(
-            cp.asnumpy(on_device[GUARD_ELEMENTS:-GUARD_ELEMENTS]).tobytes() != array.tobytes()
-            for on_device, array, is_input in self._guarded
-            if is_input
+            (band != guard_value(index, band.dtype)).any()
+            for index, array in enumerate(self._guarded)
+            for band in (array[:GUARD_ELEMENTS].get(), array[-GUARD_ELEMENTS:].get())
         )
+
+    def has_changed_input(self) -> bool:
+        return any(now.get().tobytes() != before.tobytes() for now, before in self._inputs)

@@ -26,10 +26,18 @@ def misread(got: np.ndarray, expected: np.ndarray, sources: Sequence[np.ndarray]
             if mine != needed
         ]
         if not said:
-            said = [f"The first pixel comes from index {yours[2]:,}, not from {right[2]:,}."]
+            mine, needed = (_place(each[2], source) for each in (yours, right))
+            said = [f"The first pixel comes from {mine}, and must come from {needed}."]
         shape = f"The input has the shape {source.shape}." * (source.ndim > 1)
-        return " ".join(["Your code reads its input at the wrong index.", *said, shape]).strip()
+        return " ".join(["Your code reads its input at the wrong place.", *said, shape]).strip()
     return ""
+
+
+def _place(index: int, source: np.ndarray) -> str:
+    if source.ndim == 1 or as_layers(source).shape[0] > 1:
+        return f"index {index:,}"
+    row, column = divmod(index // as_layers(source).shape[3], source.shape[1])
+    return f"column {column} of row {row}"
 
 
 def _index(image: np.ndarray, source: np.ndarray) -> tuple[int, int, int] | None:

@@ -2,11 +2,9 @@
 
 import contextlib
 import ctypes
-import re
 from typing import Any
 
 from OpenGL import GL
-from OpenGL.constant import Constant
 
 from glcuda.gl.bare import current_handle
 from glcuda.gl.formats import SHAREABLE, enum_name
@@ -32,8 +30,8 @@ GL_CODES = {
     GL.GL_INVALID_OPERATION: "Its arguments do not fit each other, or the object that it works on.",
     GL.GL_INVALID_FRAMEBUFFER_OPERATION: "No complete framebuffer is bound for it to use.",
 }
-COMPONENTS = {"RED": 1, "RG": 2, "RGB": 3, "BGR": 3, "RGBA": 4, "BGRA": 4, "DEPTH_COMPONENT": 1}
-BYTES = {"BYTE": 1, "SHORT": 2, "HALF_FLOAT": 2, "INT": 4, "FLOAT": 4}
+COMPONENTS = {"RED": 1, "RG": 2, "RGB": 3, "BGR": 3, "RGBA": 4, "BGRA": 4, "DEPTH": 1}
+BYTES = {"BYTE": 1, "SHORT": 2, "HALF": 2, "INT": 4, "FLOAT": 4}
 
 
 def of_cuda(name: str, given: dict[str, Any], status: str, pointers: dict[int, int]) -> str:
@@ -65,12 +63,11 @@ def _why_not_registered(image: int, target: int) -> str:
     if not info.sizes:
         return "The texture has no storage, so its allocation is missing or has failed."
     if info.internal_format not in SHAREABLE:
-        found = f"CUDA cannot register the format `{enum_name(info.internal_format)}`."
-        return f"{found} Download the texture into a buffer, and register that."
+        return f"CUDA cannot register the format `{enum_name(info.internal_format)}`."
     return "Check the flags."
 
 
-def _array_size(name: str, given: dict[str, Any]) -> tuple[int, int, int] | None:
+def array_size(name: str, given: dict[str, Any]) -> tuple[int, int, int] | None:
     """The bytes of a texel, the width and the height of the CUDA array in a copy."""
     array = given["dst" if "ToArray" in name else "src"]
     if not isinstance(array, cudart.cudaArray_t):
@@ -91,7 +88,7 @@ def _why_not_copied(name: str, given: dict[str, Any], pointers: dict[int, int]) 
         for pitch in (given.get("dpitch", width), given.get("spitch", width)):
             if pitch < width:
                 return f"The pitch, {pitch}, is less than the width, {width}. Both count bytes."
-        if size := _array_size(name, given):
+        if size := array_size(name, given):
             x, y = given["wOffset"], given["hOffset"]
             found = f"The array has {size[2]} rows of {size[1]} texels, each of {size[0]} bytes."
             if y + rows > size[2]:
@@ -105,44 +102,40 @@ def _why_not_copied(name: str, given: dict[str, Any], pointers: dict[int, int]) 
     return f"Either the kind, `{kind}`, does not match the pointers, or the copy is too long."
 
 
-def short_copy(
-    name: str, given: dict[str, Any], size: tuple[int, int], pointers: dict[int, int]
-) -> list[str]:
+def short_copy(call: Any, size: tuple[int, int], pointers: dict[int, int]) -> str:
     """What is odd about a copy that succeeded, if it should move a picture of this size."""
-    if "Array" in name and (array := _array_size(name, given)):
-        row, pitch = size[0] * array[0], given.get("dpitch", given.get("spitch"))
+    name, given = call.name, call.arguments
+    if texel := call.texel_bytes:
+        row, pitch = size[0] * texel, given.get("dpitch", given.get("spitch"))
         if given["width"] != row:
-            return [
+            return (
                 f"`{name}` got a width of {given['width']}. The width counts bytes, and a texel "
-                f"of this array has {array[0]}, so {size[0]} texels are {row} bytes."
-            ]
+                f"of this array has {texel}, so {size[0]} texels are {row} bytes."
+            )
         if given["height"] != size[1]:
-            return [f"`{name}` copied {given['height']} rows, and the picture has {size[1]}."]
+            return f"`{name}` copied {given['height']} rows, and the picture has {size[1]}."
         if pitch != row:
-            return [f"`{name}` got a pitch of {pitch}, and a tightly packed row has {row} bytes."]
+            return f"`{name}` got a pitch of {pitch}, and a tightly packed row has {row} bytes."
     elif given.get("count", 1 << 62) < (room := _mapped_size(given["dst"], pointers)):
-        return [f"`{name}` copied {given['count']:,} bytes, but the buffer has {room:,} bytes."]
-    return []
+        return f"`{name}` copied {given['count']:,} bytes, but the buffer has {room:,} bytes."
+    return ""
 
 
-def pixel_size(name: str, args: tuple[Any, ...]) -> tuple[str, int] | None:
-    """A download's format and type in words, and the bytes that they give a pixel."""
-    words = [repr(arg) for arg in args if isinstance(arg, Constant)][-2:]
-    short = [re.sub("^GL_|UNSIGNED_|_INTEGER|_(ARB|NV|OES)$", "", word) for word in words]
-    if len(short) < 2 or short[0] not in COMPONENTS or short[1] not in BYTES:
-        return None
-    return f"`{name}` with `{words[0]}` and `{words[1]}`", COMPONENTS[short[0]] * BYTES[short[1]]
+def pixel_size(given: dict[str, Any]) -> int:
+    """The bytes of a pixel in a transfer with this format and type, or 0 if that is not known."""
+    layout, kind = (getattr(given.get(each), "name", "").split("_") for each in ("format", "type"))
+    count = next((COMPONENTS[word] for word in layout if word in COMPONENTS), 0)
+    is_packed = any(word.isdigit() for word in kind)
+    return 0 if is_packed else count * next((BYTES[word] for word in kind if word in BYTES), 0)
 
 
-def of_opengl(error: Any) -> str:
-    call = error.baseOperation
-    given = dict(zip(getattr(call, "argNames", ()), error.cArguments or (), strict=False))
-    shown = ", ".join(f"{name}={value!r}" for name, value in given.items() if name != "pixels")
+def of_opengl(name: str, given: dict[str, Any], error: Any) -> str:
+    shown = ", ".join(f"{key}={value!r}" for key, value in given.items() if isinstance(value, int))
     code = next((repr(code) for code in GL_CODES if code == error.err), error.err)
     why = GL_CODES.get(error.err, "")
     with contextlib.suppress(KeyError, TypeError, ValueError):  # The arguments can be anything.
-        why = _why_not_allowed(call.__name__, given) or why
-    return f"OpenGL refused `{call.__name__}({shown})` with `{code}`. {why}"
+        why = _why_not_allowed(name, given) or why
+    return f"OpenGL refused `{name}({shown})` with `{code}`. {why}"
 
 
 def _why_not_allowed(name: str, given: dict[str, Any]) -> str:
@@ -158,7 +151,7 @@ def _why_not_allowed(name: str, given: dict[str, Any]) -> str:
             return f"`{kind}` must be the {kind}'s name, not a constant."
     if constant("unit"):
         return "It takes the unit's plain number, such as 3."
-    if "type" in given and re.search(r"\d", constant("format")):
+    if "type" in given and any(map(str.isdigit, constant("format"))):
         return "`format` names only the channels, without a size. The size belongs in `type`."
     if "type" in given and "format" in given:
         internal = constant("internalformat")
@@ -190,10 +183,10 @@ def _why_not_transferred(name: str, given: dict[str, Any]) -> str:
         if ("DEPTH" in enum_name(info.internal_format)) != ("DEPTH" in str(given["format"])):
             return f"`format` does not match the texture's, `{enum_name(info.internal_format)}`."
     slot = GL.GL_PIXEL_UNPACK_BUFFER_BINDING if "Sub" in name else GL.GL_PIXEL_PACK_BUFFER_BINDING
-    room, pixel = buffer_size(query(GL.glGetIntegerv, slot)), pixel_size(name, (*given.values(),))
+    room, pixel = buffer_size(query(GL.glGetIntegerv, slot)), pixel_size(given)
     if not room or not pixel:
         return ""
-    needed = given["width"] * given["height"] * pixel[1]
+    needed = given["width"] * given["height"] * pixel
     if "bufSize" in given and given["bufSize"] < needed + 3 * given["height"]:
         return f"`bufSize` counts bytes. The pixels need {needed:,}, plus the padding of each row."
     if not isinstance(offset := given["pixels"], ctypes.c_void_p):

@@ -42,19 +42,20 @@ def show_verdict(verdict: Verdict) -> None:
         parts.append(f'<div style="margin-top:.5em">Tried on {badges}</div>')
     if verdict.printed:
         parts += [_paragraph("Your code printed:"), _block(html.escape(verdict.printed.rstrip()))]
-    if not verdict.passed:
+    is_neutral = verdict.mistake in ("untouched", "wrong_number", "not_checked")
+    if not verdict.passed and verdict.mistake not in ("wrong_number", "not_checked"):
         parts.append(_paragraph(f'For a hint, run `teach.exercise("{verdict.number}").hint()`.'))
-    colour = GREEN if verdict.passed else GREY if verdict.mistake == "untouched" else AMBER
+    colour = GREEN if verdict.passed else GREY if is_neutral else AMBER
     # `glcuda progress` reads the mistake's name from saved notebooks.
-    _show(str(verdict), verdict.heading, "".join(parts), colour, mistake=verdict.mistake)
+    _show(str(verdict), verdict.heading, "".join(parts), colour, format=2, mistake=verdict.mistake)
 
 
-def show_hints(number: str, hints: Sequence[str], shown: int) -> None:
+def show_hints(number: str, hints: Sequence[str], shown: int, has_solution: bool) -> None:
     heading = f"Exercise {number}: hint {shown} of {len(hints)}"
     lines = [f"{index}. {hint}" for index, hint in enumerate(hints[:shown], 1)]
     if shown < len(hints):
         lines.append("Run this again for the next hint.")
-    else:
+    elif has_solution:
         lines.append(f'That was the last. `teach.exercise("{number}").solution()` shows an answer.')
     _show("\n".join([heading, *lines]), heading, "".join(map(_paragraph, lines)), BLUE)
 
@@ -65,7 +66,7 @@ def show_solution(number: str, source: str) -> None:
     _show(f"{heading}\n{source}", heading, _block(code.rstrip()), BLUE)
 
 
-def _show(text: str, heading: str, body: str, colour: str, **facts: str | None) -> None:
+def _show(text: str, heading: str, body: str, colour: str, **facts: object) -> None:
     ipython = sys.modules.get("IPython")
     if ipython is None or ipython.get_ipython() is None:
         print(text)

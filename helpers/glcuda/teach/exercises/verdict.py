@@ -30,7 +30,7 @@ class Verdict:
     diagnosis : Diagnosis or None
         The comparison of the result with the expected image, if wrong pixels were found.
     heading : str
-        One line with the number and whether the answer passed.
+        One line with the number, and "passed", "not solved yet" or "could not be checked".
     """
 
     number: str
@@ -45,7 +45,8 @@ class Verdict:
 
     @property
     def heading(self) -> str:
-        return f"Exercise {self.number}: {'passed' if self.passed else 'not solved yet'}"
+        failed = "could not be checked" if self.mistake == "not_checked" else "not solved yet"
+        return f"Exercise {self.number}: {'passed' if self.passed else failed}"
 
     def __repr__(self) -> str:
         cases = "; ".join(f"{'right' if right else 'wrong'} at {c}" for c, right in self.cases)

@@ -54,7 +54,15 @@ def trace(
     InteropError
         If a texture or surface object no longer exists.
     """
+    sampling = filter, address, normalized
+    found = record_of(kernel, grid, block, args, shared_mem, HostArguments(*sampling))
+    return Trace(signature.identify(kernel)[1], found)
+
+
+def record_of(
+    kernel: Any, grid: Any, block: Any, args: Sequence[Any], shared_mem: int, host: HostArguments
+) -> tracing.Record:
     code, name, options = signature.identify(kernel)
     parameters = signature.parameters(code, name, len(args))
-    on_host = list(map(HostArguments(filter, address, normalized).convert, parameters, args))
-    return Trace(name, tracing.run(code, name, options, grid, block, on_host, shared_mem))
+    on_host = list(map(host.convert, parameters, args))
+    return tracing.run(code, name, options, grid, block, on_host, shared_mem)

@@ -1,0 +1,9 @@
+from . import rules as rules
+from .api import exercise as exercise
+from .definition import Case as Case
+from .definition import Definition as Definition
+from .definition import Explanation as Explanation
+from .definition import Mistake as Mistake
+from .definition import Wrong as Wrong
+from .harness import Harness as Harness
+from .harness import poison as poison
