@@ -27,20 +27,26 @@ SHA1_HEX_DIGITS = 40
 PROGRESS_SECONDS = 10
 
 
+def solution_of(number: str) -> str:
+    file = files.solution_of(files.of_course()[number])
+    assert file, f"exercise {number} has no solution"
+    return file.read_text(encoding="utf-8")
+
+
 def solve_first_exercise(notebook: nbformat.NotebookNode) -> None:
     """A starter is not run, but an answer is: in a second process, with contexts of its own."""
     for cell in code_cells(notebook):
         for tag in cell.metadata.get("tags", ()):
             if tag.startswith("exercise-"):
-                solution = files.solution_path(tag.removeprefix("exercise-"))
+                solution = solution_of(tag.removeprefix("exercise-"))
                 check = ast.unparse(ast.parse(cell.source).body[-1])
-                cell.source += f"\n{solution.read_text(encoding='utf-8')}\nassert {check}.passed"
+                cell.source += f"\n{solution}\nassert {check}.passed"
                 return
 
 
 def check_faulty_answers(notebook: nbformat.NotebookNode) -> None:
     """After every tenth cell, check an answer that writes to an illegal address."""
-    solution = files.solution_path("04.1").read_text(encoding="utf-8")
+    solution = solution_of("04.1")
     (source,) = re.findall(r'(?s)"""(\s*extern.*?)"""', solution)
     source = source.replace("{", "{ *(volatile int*)16 = 1;", 1)
     verdict = f'glcuda.teach.exercise("04.1").check({source!r})'

@@ -24,7 +24,7 @@ PROSE = "[a](../docs/page.md#top) [`b`](../helpers/x.py) `t[i](x)` [c](https://e
 def publish(name, code="1", printed="1"):
     cell = new_code_cell(code, execution_count=1, outputs=[new_output("stream", text=printed)])
     nbformat.write(new_notebook(cells=[new_markdown_cell(PROSE), cell]), paths.NOTEBOOKS / name)
-    if (lesson := Lesson(name[:2], name[3].upper(), 10, 0)) not in start_page.INDEX:
+    if (lesson := Lesson(name[:2], name[3].upper())) not in start_page.INDEX:
         start_page.INDEX.append(lesson)
 
 
@@ -48,7 +48,7 @@ def copy(capsys):
 @pytest.fixture
 def mine(tmp_path, monkeypatch, copy):
     """A learner's copy of a course of two lessons."""
-    for name in ("NOTEBOOKS", "DOCS", "DATA"):
+    for name in ("NOTEBOOKS", "DOCS", "DATA", "LESSONS"):
         monkeypatch.setattr(paths, name, tmp_path / name.lower())
         getattr(paths, name).mkdir()
     monkeypatch.setattr(start_page, "INDEX", [])
@@ -85,7 +85,8 @@ def test_the_real_course_arrives_whole_cleared_and_linked(tmp_path, copy):
     start = rendered(tmp_path / "START.md")
     routes, lessons, _ = start.select("tbody")
     assert [[cell.text for cell in row.select("td")[:2]] for row in lessons.select("tr")] == [
-        [f"{lesson.number} {lesson.title}", str(lesson.text_minutes or "")] for lesson in INDEX
+        [f"{lesson.number} {lesson.title}", str(paths.minutes_of(notebook)[0])]
+        for lesson, notebook in zip(INDEX, paths.lessons(), strict=True)
     ]
     assert len(routes.select("tr")) == 6 and "News" not in start.text
 

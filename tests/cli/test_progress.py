@@ -12,8 +12,10 @@ import pytest
 from glcuda import paths
 from glcuda.cli import main, progress
 from glcuda.cli.progress import learner_names, read_progress
+from glcuda.teach.exercises import files, passes
 from glcuda.teach.exercises.render import show_verdict
 from glcuda.teach.exercises.verdict import Verdict
+from project.test_last_release import released, released_lessons
 
 
 @pytest.fixture
@@ -142,3 +144,45 @@ def test_a_missing_folder_or_one_that_holds_a_class_is_not_a_learner(old_copy, c
     report, errors = capsys.readouterr()
     reason = "gone: " if sys.platform == "win32" else "gone: No such file"
     assert "\nold " in report and reason in errors
+
+
+def error_in(number, source):
+    error = {"output_type": "error", "ename": "NameError"}
+    return {"metadata": {"tags": [f"exercise-{number}"]}, "source": source, "outputs": [error]}
+
+
+def test_no_starter_of_the_last_release_is_tried_after_an_error(tmp_path):
+    names = released_lessons() or pytest.skip("needs the project's history")
+    cells = [
+        error_in(number, cell.source.replace('"""`', '"""Reworded. `'))
+        for name in names
+        for cell in released(name).cells
+        for number in progress.tagged_exercises(cell)
+    ]
+    (tmp_path / "old.ipynb").write_text(json.dumps({"cells": cells}))
+    assert len(cells) > 70 and read_progress(tmp_path).attempts == set()
+
+
+def test_old_passes_follow_their_exercises_and_outlast_the_outputs(tmp_path, save):
+    def old(heading):
+        return {"outputs": [{"output_type": "display_data", "data": {"text/plain": heading}}]}
+
+    crossfade = files.starter_of("05.1", files.of_course()["05.1"]).replace("05.1", "05.2")
+    cells = [old(f"Exercise {number}: passed") for number in ("05.1", "06.4", "09.1", "04.1")]
+    cells.append(error_in("05.2", f"oops\n{crossfade}"))
+    (tmp_path / "old.ipynb").write_text(json.dumps({"cells": cells}))
+    save(
+        tmp_path / "new.ipynb",
+        Verdict("06.5", passed=True),
+        Verdict("09.2", mistake="wrong_number"),
+    )
+    passed = ["04.1", "05.2", "06.1", "06.5", "09.4"]
+    found = read_progress(tmp_path).by_status(list(files.of_course()))
+    assert (found["passed"], found["tried"]) == (passed, ["05.1"])
+    assert main(["copy", str(tmp_path)]) == 0
+    for name in ("old", "new"):
+        (tmp_path / f"{name}.ipynb").write_text('{"cells": []}')
+    with (tmp_path / passes.FILE).open("a") as file:
+        file.write('\n{"format": 1, "pass')  # as a full disk leaves it
+    passes.add(tmp_path, ["10.1"])
+    assert read_progress(tmp_path).by_status(list(files.of_course()))["passed"] == [*passed, "10.1"]

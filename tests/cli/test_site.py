@@ -14,8 +14,8 @@ from glcuda import paths
 from glcuda.cli import main
 from glcuda.cli.layout import programs
 from glcuda.cli.record import code_cells
-from glcuda.teach.exercises.definition import definitions
-from glcuda.teach.exercises.files import solution_path
+from glcuda.teach.exercises import files
+from lessons.kit import definition, solution_of
 
 pytest.importorskip("myst_nb")
 
@@ -103,12 +103,12 @@ def test_the_site_shows_the_recorded_outputs(site):
 def test_each_exercise_offers_its_hints_and_its_solution(site, lesson):
     page = read(site, lesson.stem)
     assert ".hint()" not in page.get_text() and ".solution()" not in page.get_text()
-    for number, definition in definitions(paths.number_of(lesson)).items():
+    for number in (n for n in files.of_course() if n.startswith(f"{paths.number_of(lesson)}.")):
         starter = page.find(class_=f"tag_exercise-{number}")
         first, solution = starter.find_next_siblings("details", limit=2)
-        hints = [hint.replace("`", "").replace("\n", "") for hint in definition.hints]
+        hints = [hint.replace("`", "").replace("\n", "") for hint in definition(number).hints]
         assert [hint.get_text() for hint in first.select("p")] == hints
-        assert solution.pre.get_text() == solution_path(number).read_text("utf-8")
+        assert solution.pre.get_text() == solution_of(number)
 
 
 def test_each_figure_has_its_recorded_alt_text(site, lesson):

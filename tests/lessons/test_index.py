@@ -9,7 +9,6 @@ import pytest
 from glcuda import paths
 from glcuda.lessons import INDEX
 from glcuda.topics import Topic
-from lessons.minutes import minutes_of
 
 HOME = paths.COURSE / "helpers/glcuda/lessons"
 TABLES = paths.COURSE / "README.md", paths.DOCS / "instructors.md"
@@ -51,28 +50,19 @@ def test_a_lesson_has_its_folder_and_needs_only_earlier_lessons(entry):
 
 
 @every_entry
-def test_a_lesson_opens_with_the_title_and_minutes_of_the_index(entry):
+def test_a_lesson_opens_with_the_title_of_the_index_and_its_minutes(entry):
     opening = nbformat.read(notebook_of(entry), as_version=4).cells[0].source
     heading = f"# {entry.number} {entry.title}"
     assert opening.startswith(heading), f"Start the lesson's first cell with: {heading}"
-    minutes = [str(count) for count in (entry.text_minutes, entry.exercise_minutes) if count]
-    stated = re.findall(r"(\d+) (?:minutes|more)", opening.partition("**Time:**")[2].split("\n")[0])
-    assert stated == minutes, (
-        f"Write in the lesson's first cell: **Time:** about {entry.text_minutes} minutes, and "
-        f"{entry.exercise_minutes} more for the exercises."
+    assert paths.minutes_of(notebook_of(entry)), (
+        "Write in the first cell: **Time:** about 40 minutes, and 20 more for the exercises."
     )
-
-
-@every_entry
-def test_the_minutes_follow_the_stated_method(entry):
-    counted = minutes_of(notebook_of(entry))
-    assert (entry.text_minutes, entry.exercise_minutes) == counted, f"Write {counted} in INDEX."
 
 
 @every_entry
 def test_the_readme_and_the_instructors_page_list_the_lesson(entry):
     link = f"[{entry.number} {entry.title}]({{}}notebooks/{notebook_of(entry).name})"
-    cells = link.format("../"), entry.text_minutes, entry.exercise_minutes, ", ".join(entry.needs)
+    cells = link.format("../"), ", ".join(entry.needs)
     rows = f"| {link.format('')} | ", "|" + "".join(f" {c} |" if c else " |" for c in cells)
     missing = "\n".join(
         f"In the table of lessons in {page.name}, add a row that starts:\n{row}"

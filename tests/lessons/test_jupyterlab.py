@@ -16,9 +16,8 @@ import nbformat
 import pytest
 
 from glcuda.cli.progress import read_progress
-from glcuda.teach.exercises import files
 from lessons import test_lesson03
-from lessons.kit import edit
+from lessons.kit import edit, solution_of
 
 FOLDER = "Ann's $a$ <b>*lessons*"
 LESSON = "03_bilinear_sampling.ipynb"
@@ -215,7 +214,7 @@ def test_a_learner_predicts_moves_the_sliders_and_solves_an_exercise(playwright,
     expect(output).to_contain_text("This is the starter, unchanged.")
     photograph(page, output, "starter")
 
-    solution = files.solution_path(NUMBER).read_text(encoding="utf-8")
+    solution = solution_of(NUMBER)
     check = cells[starter].source.splitlines()[-1]
     answers = test_lesson03.ANSWERS[NUMBER].wrong
     mistake, wrong = next((m, a) for m, a in answers if isinstance(m, str) and isinstance(a, edit))

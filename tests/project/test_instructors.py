@@ -4,13 +4,12 @@ import itertools
 import re
 
 from glcuda import paths
-from glcuda.lessons import INDEX
 
 PAGE = (paths.DOCS / "instructors.md").read_text(encoding="utf-8")
 
 
-def test_the_plans_give_each_lesson_the_minutes_of_the_index():
-    minutes = {entry.number: str(entry.text_minutes) for entry in INDEX}
+def test_the_plans_give_each_lesson_the_minutes_that_it_states():
+    minutes = {paths.number_of(each): str(paths.minutes_of(each)[0]) for each in paths.lessons()}
     planned = re.findall(r"\| (\d+) \| Lesson (\w+) \|", PAGE)
     assert planned and planned == [(minutes[number], number) for _, number in planned]
 

@@ -1,6 +1,6 @@
 """`glcuda progress`: list the exercises that are passed, tried or not started.
 
-It reads saved notebooks and the folder's list of passes, and runs none of their code. It is a teaching aid, not an examination.
+It reads saved notebooks and stored passes, and runs no code. It is no examination.
 """
 
 import argparse

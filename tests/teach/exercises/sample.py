@@ -1,8 +1,9 @@
-"""A lesson 99, to test the framework on: one kernel and one sequence of calls."""
+"""Exercises to test the framework on: one kernel and one sequence of calls."""
 
 from dataclasses import replace
 
 import numpy as np
+from OpenGL import GL
 
 from glcuda.teach.exercises import Case, Definition, Mistake, Wrong, poison
 
@@ -39,6 +40,20 @@ extern "C" __global__ void store(const uchar4* in, cudaSurfaceObject_t out, int 
     if (x < width && y < height) surf2Dwrite(in[y * width + x], out, x * 4, y);
 }
 """
+THROUGH_A_SURFACE = """
+def upload(resource, pixels):
+    cudart.cudaDeviceSynchronize()
+    cudart.cudaGraphicsMapResources(1, resource, 0)
+    where = cudart.cudaResourceDesc()
+    where.res.array.array = cudart.cudaGraphicsSubResourceGetMappedArray(resource, 0, 0)[1]
+    surface = glcuda.check(cudart.cudaCreateSurfaceObject(where))
+    height, width, _ = map(np.int32, pixels.shape)
+    store((10, 10), (16, 16), (pixels, np.uint64(int(surface)), width, height))
+    WAIT
+    cudart.cudaDestroySurfaceObject(surface)
+    cudart.cudaGraphicsUnmapResources(1, resource, 0)
+    cudart.cudaDeviceSynchronize()
+"""
 CASES = [Case(150, 101), Case(64, 48), Case(1, 1)]
 
 
@@ -71,6 +86,12 @@ def run_store(kernel, case, harness):
     return teach.read_texture(texture)
 
 
+def run_surface(upload, case, harness):
+    texture = harness.blank_texture(case)
+    upload(harness.register(texture, GL.GL_TEXTURE_2D, 4), harness.input(case.image()))
+    return harness.read(texture)
+
+
 EXERCISES = {
     "99.1": Definition(
         title="Invert a texture",
@@ -83,7 +104,12 @@ EXERCISES = {
         hints=["Is `x < width`?", "Subtract."],
     ),
     "99.2": Definition(
-        title="Fill a buffer", cases=CASES, run=run_upload, expected=Case.image, hints=["Map it."]
+        title="Fill a buffer",
+        cases=CASES,
+        run=run_upload,
+        expected=Case.image,
+        hints=["Map it."],
+        on_device=True,
     ),
     "99.3": Definition(
         title="Write a surface",
@@ -95,3 +121,4 @@ EXERCISES = {
     ),
 }
 EXERCISES["99.4"] = replace(EXERCISES["99.1"], time_limit=3)
+EXERCISES["99.5"] = replace(EXERCISES["99.2"], run=run_surface)

@@ -1,12 +1,12 @@
 """A verdict suggests no cause that the answer does not have, and a task's rules are enforced."""
 
 import pytest
+from glcuda.teach.exercises.runner import SIMULATOR
 
 from glcuda import teach
 from glcuda.errors import InteropError
 from glcuda.teach.exercises import wording
 from glcuda.teach.exercises.judge import _judge_on, judge
-from glcuda.teach.exercises.runner import SIMULATOR
 from lessons.kit import edit, load
 
 LOOP = """extern "C" __global__ void partial_sums(const int* in, int* sums, int n) {

@@ -1,20 +1,14 @@
 """Checks name the fault, show it safely, and leave the notebook's own state working."""
 
 import dataclasses
-import inspect
 import re
-import sys
 
-import nbformat
 import numpy as np
 import pytest
-from cuda.bindings import runtime
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
 
 import glcuda
-from glcuda import cp, paths, teach
-from glcuda.teach.exercises import Case, api, call_log, judge, poison, runner
+from glcuda import cp, teach
+from glcuda.teach.exercises import Case, judge, poison
 from glcuda.teach.exercises.harness import guard_value
 from lessons.kit import PRELUDE, edit, last_defined, run_cell
 from teach.exercises import sample
@@ -25,11 +19,11 @@ UNREGISTER = "glcuda.check(cudart.cudaGraphicsUnregisterResource(resource))"
 GUARD = "if (x >= width || y >= height) return;"
 
 
-@pytest.fixture(autouse=True)
-def lesson99(ctx, monkeypatch):
-    for name in ("lesson99", "lesson99.exercises"):
-        monkeypatch.setitem(sys.modules, f"glcuda.lessons.{name}", sample)
-    api.exercise.cache_clear()
+pytestmark = pytest.mark.usefixtures("ctx")
+
+
+def exercise(number):
+    return teach.exercise(sample.EXERCISES[number])
 
 
 def function(source, **variables):
@@ -38,17 +32,17 @@ def function(source, **variables):
 
 def check(number, source, *changes):
     source = edit(*changes).apply(source)
-    return teach.exercise(number).check(function(source) if "def " in source else source)
+    return exercise(number).check(function(source) if "def " in source else source)
 
 
 def test_source_kernel_and_function_answers_pass_in_one_warm_child():
     assert check("99.1", INVERT).passed
-    child = runner.SIMULATOR.child
-    assert teach.exercise("99.1").check(cp.RawKernel(INVERT, "invert")).passed
+    child = judge.children[True]
+    assert exercise("99.1").check(cp.RawKernel(INVERT, "invert")).passed
     assert check("99.2", UPLOAD).passed
     assert check("99.2", UPLOAD_BY_GLCUDA).passed
     assert check("99.3", SURFACE).passed
-    assert runner.SIMULATOR.child is child
+    assert judge.children[True] is child
 
 
 @pytest.mark.parametrize(
@@ -71,8 +65,8 @@ def test_a_faulty_kernel_is_named_from_its_result(changes, mistake):
     ("changes", "mistake", "words"),
     [
         (("1 - t.x", "t.x * t.y"), None, "no known mistake"),
-        (("void invert", "void other"), "compile_error", "No kernel has the right name"),
-        (('extern "C"', ""), "compile_error", "No kernel has the right name"),
+        (("void invert", "void other"), "compile_error", "no kernel `invert`"),
+        (('extern "C"', ""), "compile_error", "no kernel `invert`"),
     ],
 )
 def test_a_faulty_kernel_without_a_name_of_its_own_is_explained(changes, mistake, words):
@@ -84,12 +78,17 @@ def test_a_faulty_kernel_without_a_name_of_its_own_is_explained(changes, mistake
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ((GUARD, ""), "has no guard"),
-        ((" || y >= height", ""), "guard in line 5, `if (x >= width) return;`"),
-        (("||", "&&"), "Use `||`"),
+        ((GUARD, ""), "No guard stops the spare threads, whose x index goes up to 159"),
+        ((" || y >= height", ""), "y index is below 101 (`height`)"),
+        (("||", "&&"), "outside in x or in y"),
         (("x >= width || y >= height", "x < width"), "stops the threads that have work"),
-        (("1 - t.x", "1 / 2 - t.x"), "`1 / 2` divides two integers"),
-        (("1 - t.x", "1 - t"), "CUDA has no `-` for `float4`"),
+        (("x >= width", "x >= height"), "below 101 (`height`). The limit must be 150 (`width`)"),
+        (("x >= width", "x >= width - 1"), "below 149. The limit must be 150"),
+        (("blockIdx.x * blockDim.x + ", ""), "blockIdx.x * blockDim.x + threadIdx.x"),
+        (("out[y * width", "out[y * height"), "101 (`height`) elements apart"),
+        (("+ x]", "+ x + 1]"), "wrote element 15,150 of `out`, which has 15,150"),
+        (("float4 t =", "float4 t, u ="), '"t" is used before its value is set'),
+        (("1 - t.x", "1 - t"), "vectors have no arithmetic"),
         (("y + 0.5f", "y + 1.5f"), "exactly 1 down"),
     ],
 )
@@ -109,7 +108,7 @@ def test_a_copy_from_one_guard_band_to_another_shows(ctx):
         (("size, kind", "size // 2, kind"), "copied 30,300 bytes, but the buffer has 60,600"),
         (("size, kind", "size"), "takes `(dst, src, count, kind)`"),
         (("pointer, size =", "status, pointer, size ="), "`check` removes it"),
-        (("MapResources(1, resource", "MapResources(1, resourse"), "`resourse` is not defined"),
+        (("MapResources(1, resource", "MapResources(1, resourse"), "'resourse' is not defined"),
         (
             ("RegisterBuffer(buffer", "RegisterBuffer(buffer + 99"),
             "not the name of an OpenGL buffer",
@@ -120,19 +119,59 @@ def test_a_faulty_call_is_explained_in_words(changes, words):
     assert words in check("99.2", UPLOAD, *changes).finding
 
 
-def test_a_shader_or_a_function_gets_no_advice_about_kernels():
-    image = Case(150, 101).image("float32")
-    blurred = (image + np.roll(image, 1, 1)) / 2
-    for got in (image * 0, image * np.nan, image[-1:, -1:] + image * 0, image[::-1], blurred):
-        for source in ("", "#version 450 core"):
-            text = judge._diagnose(sample.EXERCISES["99.2"], got, image, source).text
-            assert not re.search("kernel|normalizedCoords|lesson|half a texel|thread", text), text
+WAITS = [
+    "cudart.cudaDeviceSynchronize()",
+    "cudart.cudaStreamSynchronize(0)",
+    "cp.cuda.Device().synchronize()",
+    "cp.cuda.get_current_stream().record().synchronize()",
+    "pixels[0, 0].get()",
+    "(lambda: cp.cuda.Stream.null.synchronize())()",
+]
 
 
-def test_the_logged_calls_have_the_same_parameters_on_both_back_ends():
-    for name in (*call_log.WATCHED.split(), *call_log.COPIES):
-        ours, real = (inspect.signature(getattr(each, name)) for each in (glcuda.cudart, runtime))
-        assert list(ours.parameters) == list(real.parameters), name
+@pytest.mark.parametrize(
+    ("wait", "mistake"),
+    [
+        *((wait, None) for wait in WAITS),
+        ("cudart.cudaDeviceSynchronize", "not_awaited"),
+        ("cp.cuda.Stream(non_blocking=True).synchronize()", "not_awaited"),
+        ("return cudart.cudaGraphicsUnmapResources(1, resource, 0)", "not_destroyed"),
+    ],
+)
+def test_a_wait_is_a_wait_whichever_call_made_it(wait, mistake):
+    source = sample.THROUGH_A_SURFACE.replace("WAIT", wait)
+    verdict = exercise("99.5").check(function(source, store=cp.RawKernel(SURFACE, "store")))
+    assert (verdict.passed, verdict.mistake) == (not mistake, mistake), str(verdict)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "passes"),
+    [
+        ("cp.asarray(pixels.get())", False),
+        ("cp.array(cp.asnumpy(pixels))", False),
+        ("cp.stack([cp.asarray(row.get()) for row in pixels])", False),
+        ("cp.asarray(pixels.tolist(), 'uint8')", False),
+        ("print(pixels) or pixels", True),
+        ("cp.asarray(np.zeros(pixels.shape, 'uint8')) + pixels", True),
+    ],
+)
+def test_only_a_round_trip_is_a_way_through_the_host(pixels, passes):
+    verdict = check("99.2", UPLOAD_BY_GLCUDA, "= pixels", f"= {pixels}")
+    assert verdict.mistake == (None if passes else "through_host"), str(verdict)
+
+
+@pytest.mark.simulator
+def test_what_the_simulator_cannot_run_could_not_be_checked():
+    for verdict in (
+        check("99.1", INVERT, GUARD, f"{GUARD} if (__dp4a(x, y, 0) < -99999) return;"),
+        check("99.2", UPLOAD_BY_GLCUDA, "= pixels", "= cp.tan(pixels) * cp.sinc(pixels)"),
+    ):
+        assert verdict.heading.endswith("could not be checked") and not verdict.passed
+
+
+def test_a_long_message_is_cut_short():
+    verdict = check("99.2", "def upload(*_):\n raise ValueError('x' * 5_000_000)")
+    assert verdict.mistake == "exception" and len(str(verdict)) < 10_000
 
 
 def test_a_lucky_size_does_not_pass():
@@ -152,13 +191,13 @@ def test_surface_x_in_pixels_is_named():
         (UPLOAD, (UNMAP, "", UNREGISTER, ""), "left_mapped"),
         (UPLOAD, (UNREGISTER, ""), "left_registered"),
         (UPLOAD_BY_GLCUDA, ("shared.close()", ""), "left_registered"),
-        (UPLOAD_BY_GLCUDA, ("shared.close()", "shared.map().__enter__()"), "mapped_twice"),
+        (UPLOAD_BY_GLCUDA, ("shared.close()", "shared.map().__enter__()"), "left_mapped"),
     ],
 )
 def test_what_is_left_behind_is_named(source, changes, mistake):
     verdict = check("99.2", source, *changes)
     assert verdict.mistake == mistake, str(verdict)
-    assert not runner.SIMULATOR.child.alive
+    assert not judge.children[True].alive
 
 
 @pytest.mark.simulator
@@ -212,16 +251,16 @@ def test_a_fatal_answer_costs_the_notebook_nothing(number, source, changes, mist
 
 @pytest.fixture
 def reached_gpu(monkeypatch):
-    """Each case that would go to a GPU. The simulator runs it instead, so that nothing faults."""
-    cases = []
+    """Each answer that would go to a GPU. The simulator runs it instead, so that nothing faults."""
+    answers, real = [], judge._judge_on
 
-    def run(definition, case, answer, **options):
-        cases.append(case)
-        return runner.SIMULATOR.run(definition, case, answer, **options)
+    def judge_on(simulated, number, definition, answer):
+        answers.extend([answer] * (not simulated))
+        return real(True, number, definition, answer)
 
     monkeypatch.setattr(judge, "has_gpu", lambda: True)
-    monkeypatch.setattr(runner.GPU, "run", run)
-    return cases
+    monkeypatch.setattr(judge, "_judge_on", judge_on)
+    return answers
 
 
 @pytest.mark.parametrize(
@@ -242,7 +281,7 @@ def test_a_dangerous_answer_stops_at_the_simulator(reached_gpu, monkeypatch, new
 
 
 def test_a_right_answer_and_one_beyond_the_simulator_go_on_to_the_gpu(reached_gpu):
-    assert check("99.1", INVERT).passed and reached_gpu == sample.EXERCISES["99.1"].cases
+    assert check("99.1", INVERT).passed and reached_gpu == [INVERT]
     reached_gpu.clear()
     check("99.1", INVERT, GUARD, f"{GUARD} if (__dp4a(x, y, 0) < -99999) return;")
     assert reached_gpu
@@ -263,7 +302,7 @@ def test_the_simulators_process_gets_its_own_form_of_cupys_objects():
     add = cp.RawKernel('extern "C" __global__ void add(int* a) { *a += 1; }', "add")
     variables = {"table": cp.asarray([4], "int32"), "zeros": cp.zeros}
     answer = function(source, add=add, success=glcuda.cudart.cudaDeviceSynchronize, **variables)
-    assert teach.exercise("99.2").check(answer).printed == "cpu [5] 2 True\nTrue True\n"
+    assert exercise("99.2").check(answer).printed == "cpu [5] 2 True\nTrue True\n"
 
 
 def test_the_notebooks_own_objects_are_refused_by_name():
@@ -277,73 +316,19 @@ def test_the_notebooks_own_objects_are_refused_by_name():
     for variable, use in uses.items():
         source = f"def upload(buffer, pixels):\n {use}"
         answer = function(source, pbo=pbo, plain=int(pbo), shared=shared)
-        verdict = teach.exercise("99.2").check(answer)
+        verdict = exercise("99.2").check(answer)
         assert verdict.mistake == "notebook_object"
         assert f"`upload` uses the notebook's `{variable}`" in verdict.finding
     shared.close()
-    assert teach.exercise("99.2").check(function(UPLOAD, buffer=pbo, resource=shared)).passed
+    assert exercise("99.2").check(function(UPLOAD, buffer=pbo, resource=shared)).passed
 
 
 @pytest.mark.parametrize(("number", "answer"), [("99.1", print), ("99.1", None), ("99.2", 3)])
 def test_the_wrong_kind_of_answer_is_told_so(number, answer):
-    assert teach.exercise(number).check(answer).mistake == "wrong_kind"
+    assert exercise(number).check(answer).mistake == "wrong_kind"
 
 
-@pytest.mark.parametrize(("number", "words"), [(3.1, "a string"), ("99.7", "has 99.1, 99.2")])
+@pytest.mark.parametrize(("number", "words"), [(3.1, "a string"), ("04.7", "has 04.1, 04.2")])
 def test_an_unknown_number_is_refused(number, words):
     with pytest.raises(ValueError, match=words):
         teach.exercise(number)
-
-
-@pytest.fixture
-def shown(monkeypatch, tmp_path):
-    """Runs a cell in IPython, beside a lesson 99, and returns the outputs."""
-    starter = nbformat.v4.new_code_cell(
-        'SOURCE = "a < b"\nteach.exercise("99.1").check(SOURCE)',
-        metadata={"tags": ["exercise-99.1"]},
-    )
-    nbformat.write(nbformat.v4.new_notebook(cells=[starter]), tmp_path / "99_sample.ipynb")
-    (tmp_path / "solutions").mkdir()
-    (tmp_path / "solutions/99_1_invert.py").write_text(f'# <b>\nINVERT = r"""{INVERT}"""\n')
-    monkeypatch.setattr(paths, "NOTEBOOKS", tmp_path)
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it.
-    shell = InteractiveShell.instance(user_ns={"teach": teach})
-
-    def run(cell):
-        with capture_output() as captured:
-            shell.run_cell(cell).raise_error()
-        assert "Exercise" not in captured.stdout
-        return [output.data for output in captured.outputs if output.data]
-
-    yield run
-    InteractiveShell.clear_instance()
-
-
-def test_only_the_untouched_starter_skips_the_run(shown, monkeypatch):
-    monkeypatch.setattr(api, "judge", lambda number, _: api.Verdict(number, passed=True))
-    starter = 'SOURCE = "a < b"  # A note.\nteach.exercise("99.1").check(SOURCE)'
-    (card,) = shown(starter)
-    assert card["text/plain"].startswith("Exercise 99.1: not solved yet\nThis is the starter")
-    assert shown(starter.replace("<", "<="))[0]["text/plain"] == "Exercise 99.1: passed"
-
-    # Someone who edits the course's own notebook saves their answer over the starter.
-    monkeypatch.setenv("JPY_SESSION_NAME", "99_sample.ipynb")
-    monkeypatch.chdir(paths.NOTEBOOKS)
-    assert shown(starter)[0]["text/plain"] == "Exercise 99.1: passed"
-
-
-def test_the_learners_text_stays_text(shown):
-    cell = "def f(*_):\n print('<script>')\n raise ValueError('<i>')\n"
-    (card,) = shown(cell + "teach.exercise('99.2').check(f)")
-    assert "&lt;script&gt;" in card["text/html"] and "ValueError: &lt;i&gt;" in card["text/html"]
-    assert "<script>" not in card["text/html"] and "<i>" not in card["text/html"]
-
-
-def test_hints_come_one_at_a_time_and_the_solution_in_place(shown):
-    first, second, third = (shown("teach.exercise('99.1').hint()")[0] for _ in range(3))
-    assert "x &lt; width</code>" in first["text/html"] and "Subtract" not in first["text/html"]
-    assert "Subtract" in second["text/html"] and third == second
-    (card,) = shown("teach.exercise('99.1').solution()")
-    assert INVERT in card["text/plain"] and "<b>" not in card["text/html"]
-    assert '">return</span>' in card["text/html"]

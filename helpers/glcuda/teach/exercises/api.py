@@ -20,7 +20,10 @@ class Exercise:
 
     def __init__(self, number: str, definition: Definition) -> None:
         self._number, self._definition, self._hints_shown = number, definition, 0
-        self._solution = definition.file and files.solution_of(definition.file)
+
+    @property
+    def _solution(self) -> Path | None:
+        return files.solution_of(self._definition.file) if self._definition.file else None
 
     def __repr__(self) -> str:
         return f"<Exercise {self._number}, {self._definition.title}: check(), hint(), solution()>"

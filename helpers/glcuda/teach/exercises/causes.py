@@ -97,7 +97,8 @@ def _of_error(trial: Trial, error: BaseException) -> Finding:
     if failures and (kind == "GLError" or isinstance(error, InteropError) or trial.returned):
         # The first failure is often the cause of the later ones.
         text = "\n".join(dict.fromkeys([failures[0], failures[-1]]))
-        return Finding("exception", text, kind if kind == "GLError" else message)
+        name = "left_mapped" if "AlreadyMapped" in message else "exception"
+        return Finding(name, text, kind if kind == "GLError" else message)
     if trial.returned:
         text = f"The check could not use {trial.returned}, which your function returned."
         return Finding("exception", text, message)

@@ -78,8 +78,8 @@ class Recorder:
         functions = {name for name, value in vars(cudart).items() if inspect.isroutine(value)}
         self.watch(cudart, *(name for name in functions if name.startswith("cuda")))
         self.watch(GL, *(name for name in vars(GL) if name[:2] == "gl" and name[2].isupper()))
-        self.watch(cp, "array", "asarray")
-        self.watch(cp.ndarray, "get", "set")
+        self.watch(cp, "array", "asarray", "asnumpy")
+        self.watch(cp.ndarray, "get", "set", "tobytes", "tolist")
         self.watch(cp.RawKernel, "__call__")
 
     def start(self, check: Callable[..., Any] | None = None) -> None:
@@ -172,8 +172,8 @@ class Recorder:
             call.stream = (given.get("stream") or cp.cuda.get_current_stream()).ptr
             handles = {int(each) for each in given["args"] if isinstance(each, np.uint64 | int)}
             self._launches.append((handles, streams.work_on(call.stream)))
-        elif name in ("ndarray.get", "Tensor.cpu", "Tensor.numpy", "Tensor.tolist"):
-            call.to_host = next(iter(given.values())).nbytes
+        elif name.rpartition(".")[2] in ("asnumpy", "get", "tobytes", "tolist", "cpu", "numpy"):
+            call.to_host = getattr(next(iter(given.values())), "nbytes", 0)
         elif name.startswith("glMap") or (name.startswith("glGet") and name.endswith("SubData")):
             call.to_host, call.from_host = _LARGE, _LARGE * name.startswith("glMap")
         elif name.endswith(("BufferData", "BufferSubData")):

@@ -12,7 +12,7 @@ from glcuda.gl.inspect import buffer_size, describe_texture, query
 from glcuda.seam import cudart
 
 CUDA_CODES = {
-    "AlreadyMapped": "The resource is still mapped from an earlier call.",
+    "AlreadyMapped": "The resource is still mapped. Unmap it before you map or unregister it.",
     "NotMapped": "The resource is not mapped here: the map is missing, or it was already unmapped.",
     "NotMappedAsPointer": "A texture has no pointer. Ask for its array.",
     "NotMappedAsArray": "A buffer has no array. Ask for its pointer.",

@@ -108,13 +108,8 @@ class _Launch:
         ends = places.max(axis=0, initial=-1) + 1
         is_whole = len(places) == ends.prod() > 1
         if is_harmful and not corner and (ends[:2] > self._size[:2]).all():
-            yield (
-                "out_of_bounds",
-                (
-                    "The guard stops a thread only if it is outside in both directions. It must stop "
-                    "one that is outside in x or in y."
-                ),
-            )
+            found = "The guard stops a thread only if it is outside in both directions."
+            yield "out_of_bounds", f"{found} It must stop one that is outside in x or in y."
             return
         for axis, (end, needed) in enumerate(
             zip(ends[: len(self._axes)], self._size, strict=False)
