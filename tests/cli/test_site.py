@@ -145,7 +145,7 @@ def test_hints_and_predictions_unfold(site, tab, screen):
     tab.set_viewport_size(screen)
     tab.goto((site / "01_pbo_upload.html").as_uri())
     hints = tab.locator("section > .hint").first
-    for shown in range(len(definitions("01")["01.1"].hints)):
+    for shown in range(len(definition("01.1").hints)):
         assert hints.locator("p:visible").count() == shown
         hints.locator("summary:visible").last.click()
     assert not tab.locator(".solution pre:visible").count()

@@ -93,7 +93,7 @@ class Exercise:
 def _fitting(number: str, file: Path, answer: Any, names: set[str]) -> str | None:
     """Another exercise that a failed answer belongs to: by its name, or because it passes there."""
     known = files.within_reach()
-    names = names | {getattr(answer, "__name__", None)}
+    names = (names | {getattr(answer, "__name__", "")}) - {""}
     if files.answer_name(files.starter_of(number, file)) in names:
         return None
     lesson = number.partition(".")[0]
@@ -127,19 +127,19 @@ def exercise(number: str | Definition) -> Exercise:
         If there is no such exercise, or its file is incomplete.
     """
     if isinstance(number, Definition):
-        number, definition = number.title, number
-    elif isinstance(number, str) and number in (known := files.within_reach()):
-        definition = load(known[number])
-    elif number in _exercises and not _exercises[number]._definition.file:
+        return _remembered(number.title, number)
+    if isinstance(number, str) and number in (known := files.within_reach()):
+        return _remembered(number, load(known[number]))
+    if number in _exercises and not _exercises[number]._definition.file:
         return _exercises[number]
-    else:
-        lesson = str(number).partition(".")[0]
-        near = [each for each in files.within_reach() if each.partition(".")[0] == lesson]
-        raise ValueError(
-            f'There is no exercise {number!r}. A number is a string, such as "03.1". '
-            + (f"Lesson {lesson} has {', '.join(near)}." if near else "")
-            + ("" if near else 'Your own "blur.1" is exercise_blur_1.py, beside the notebook.')
-        )
+    lesson = str(number).partition(".")[0]
+    near = [each for each in files.within_reach() if each.partition(".")[0] == lesson]
+    advice = 'Your own "blur.1" is the file exercise_blur_1.py, beside the notebook.'
+    advice = f"Lesson {lesson} has {', '.join(near)}." if near else advice
+    raise ValueError(f'There is no exercise {number!r}. A number is a string, as "03.1". {advice}')
+
+
+def _remembered(number: str, definition: Definition) -> Exercise:
     if number not in _exercises or _exercises[number]._definition is not definition:
         _exercises[number] = Exercise(number, definition)
     return _exercises[number]

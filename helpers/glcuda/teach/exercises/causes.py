@@ -112,7 +112,7 @@ def _of_kernel_fault(trial: Trial, status: int | None, message: str) -> Finding:
     """With guard bands the kernel may run to its end, and its result may show a known mistake."""
     faults, banded = _faults_of_threads(trial), _again(trial, guard_bands=True)
     if isinstance(banded.error, Wrong):
-        return Finding(*banded.error.args[:2], message)
+        return Finding(*banded.error.args)._replace(detail=message)
     if not banded.error and not banded.gives(banded.expected):
         return _of_result(banded, faults)._replace(detail=message)
     name = "out_of_bounds" if status == cudart.cudaError_t.cudaErrorIllegalAddress else "exception"

@@ -105,5 +105,6 @@ def _load(file: Path, source: bytes) -> Definition:
             raise ValueError(f"{file.name} sets `{name}`, which is none of {', '.join(known)}.")
     if missing := {"cases", "run", "expected", "hints"} - names.keys():
         raise ValueError(f"{file.name} does not define {', '.join(sorted(missing))}.")
-    given = {"title": (module.__doc__ or file.stem).partition("\n")[0].strip(" ."), "file": file}
-    return Definition(**{name: names[name] for name in known if name in names} | given)
+    given = {name: names[name] for name in known if name in names}
+    given.update(title=(module.__doc__ or file.stem).partition("\n")[0].strip(" ."), file=file)
+    return Definition(**given)

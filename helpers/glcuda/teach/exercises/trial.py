@@ -47,8 +47,7 @@ class Trial:
         if got is None or got.dtype.kind not in "biuf" or got.ndim > 4:
             return False
         return as_layers(got).shape == as_layers(result).shape and np.allclose(
-            *(each.astype(float).ravel() for each in (got, result)),
-            *(0, self.definition.tolerance, True),
+            np.float64(got).ravel(), result.ravel(), 0, self.definition.tolerance, equal_nan=True
         )
 
     @property
