@@ -182,3 +182,15 @@ def test_bad_input_is_refused():
         glcuda.trace(COPY, (1,), (1,), ())
     with pytest.raises(ValueError, match="accesses at most"):
         trace_body("volatile int* out", "for (;;) *out = 1;", np.zeros(1, "int32"), block=(1024,))
+
+
+@pytest.mark.parametrize(("space", "accesses"), [("__shared__", 8), ("", 0)])
+def test_the_record_counts_accesses_to_shared_memory(space, accesses):
+    source = f"""extern "C" __global__ void turn(int* out) {{
+        {space} int tile[4];
+        tile[threadIdx.x] = threadIdx.x;
+        __syncthreads();
+        out[threadIdx.x] = tile[3 - threadIdx.x];
+    }}"""
+    trace = glcuda.trace(source, (1,), (4,), (np.zeros(4, "int32"),))
+    assert trace._record.shared_accesses == accesses

@@ -62,6 +62,7 @@ class Record(NamedTuple):
     #: For each thread, whether it touched anything.
     active: np.ndarray
     null_fetches: int
+    shared_accesses: int
 
 
 def run(
@@ -92,7 +93,8 @@ def run(
     for found in events.values():
         active[found["thread"]] = True
     targets = [Target(*target, events[key]) for key, target in tracer.targets.items()]
-    return Record(grid3, block3, targets, active, len(np.unique(events[None]["thread"])))
+    null_fetches = len(np.unique(events[None]["thread"]))
+    return Record(grid3, block3, targets, active, null_fetches, tracer.memory.shared_accesses)
 
 
 def _in_thread_order(parts: list[np.ndarray]) -> np.ndarray:

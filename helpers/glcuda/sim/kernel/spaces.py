@@ -65,6 +65,7 @@ class Memory:
     find: Callable[[int], memory.Allocation | None] = memory.find
     tracer: Tracer | None = None
     dynamic_shared: int = 0
+    shared_accesses: int = 0
     globals: dict[memory.Allocation, Region] = field(default_factory=dict)
     order: Order = field(init=False)
     #: The position of each argument that may be a pointer, by its value.
@@ -195,6 +196,8 @@ class Memory:
         self.note(region, access, changes)
 
     def note(self, region: Region, access: Access, changes: Changes | None = None) -> None:
+        if region.space == "shared":
+            self.shared_accesses += len(access.ids)
         if region.space in ("global", "shared"):
             region.history.note(access, self.order, changes)
 
