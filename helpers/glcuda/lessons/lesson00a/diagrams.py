@@ -38,11 +38,8 @@ def grid_over_image(written: np.ndarray, blocks: tuple[int, int], block: tuple[i
     label(axes, left - 0.9, bottom + 0.3, "y")
     meanings = {"pixel with a thread": colours.cuda, "pixel with no thread": colours.wrong}
     legend(axes, meanings | {"spare thread": colours.muted})
-    show_figure(
-        figure,
-        f"{blocks[0]} by {blocks[1]} blocks lie over an image of {width} by {height} pixels. "
-        f"{np.sum(~written)} pixels have no thread.",
-    )
+    said = f"{blocks[0]} by {blocks[1]} blocks lie over an image of {width} by {height} pixels."
+    show_figure(figure, f"{said} {np.sum(~written)} pixels have no thread.")
 
 
 def padded_rows(width: int, pitch: int) -> None:
@@ -62,10 +59,8 @@ def padded_rows(width: int, pitch: int) -> None:
 def barrier() -> None:
     """Draw two threads that exchange values, without a barrier and with one."""
     figure, axes = canvas(22, 9.6)
-    early, late = (
-        (0, 4, "write tile[0]", colours.cuda),
-        (8.5, 12.5, "write tile[100]", colours.cuda),
-    )
+    early = 0, 4, "write tile[0]", colours.cuda
+    late = 8.5, 12.5, "write tile[100]", colours.cuda
     read_0, read_100 = ((12.5, 16.5, f"read tile[{index}]", colours.cuda) for index in (0, 100))
     without = [early, (4, 8.5, "read tile[100] early", colours.wrong)]
     waiting = [early, (4, 12.5, "wait at the barrier", colours.muted), read_100]
