@@ -1,22 +1,41 @@
-from lessons.kit import Answers, edit, lesson_test
+import pytest
+
+from lessons.kit import Answers, checked_by, edit, lesson_test, verdict_for
 
 LEVEL_CALL = "check(cudart.cudaGetMipmappedArrayLevel(levels, level))"
 ONE_LAYER = "check(cudart.cudaGraphicsSubResourceGetMappedArray(resource, 0, level))"
+UNMAP = "cudart.cudaGraphicsUnmapResources(1, resource, 0)"
+#: These use the lesson's own functions, or reach the result in another way than the solution.
+OTHER_STYLES = {
+    "05.2": """
+def answer(resource, level):
+    return whole_array(resource, level=level)
+""",
+    "05.3": """
+def answer(cube, face, size):
+    out = cp.empty((size, size, 4), "float16")
+    with registered_and_mapped(cube, GL.GL_TEXTURE_CUBE_MAP) as resource:
+        copy = cudart.cudaMemcpy3DParms()
+        copy.srcArray = check(cudart.cudaGraphicsSubResourceGetMappedArray(resource, face, 0))
+        copy.dstPtr = cudart.make_cudaPitchedPtr(out.data.ptr, 8 * size, size, size)
+        copy.extent = cudart.make_cudaExtent(size, size, 1)
+        copy.kind = cudart.cudaMemcpyKind.cudaMemcpyDeviceToDevice
+        check(cudart.cudaMemcpy3D(copy))
+    return out
+""",
+    "05.4": """
+def answer(texture, level, layers, draw):
+    height, width = teach.read_texture(texture, level).shape[1:3]
+    spare = teach.make_texture((height, width))
+    for layer in np.arange(layers):
+        draw(framebuffer=teach.make_framebuffer(spare), layer=layer)
+        source = spare, GL.GL_TEXTURE_2D, 0, 0, 0, 0
+        target = texture, GL.GL_TEXTURE_2D_ARRAY, level, 0, 0, layer
+        GL.glCopyImageSubData(*source, *target, width, height, 1)
+""",
+}
 
 ANSWERS = {
-    "05.2": Answers(
-        starter="only_one_layer",
-        alternative="""
-def unchecked(handle, n):
-    _, pyramid = cudart.cudaGraphicsResourceGetMappedMipmappedArray(handle)
-    return cudart.cudaGetMipmappedArrayLevel(pyramid, n)[1]
-""",
-        wrong=[
-            ("only_one_layer", edit(LEVEL_CALL, ONE_LAYER)),
-            ("wrong_level", edit("(levels, level)", "(levels, 0)")),
-            ("all_levels", edit(LEVEL_CALL, "levels")),
-        ],
-    ),
     "05.1": Answers(
         starter="nothing_written",
         alternative=r"""
@@ -33,10 +52,31 @@ extern "C" __global__ void crossfade(cudaTextureObject_t film, float* out, int w
     }
 }""",
         wrong=[
-            (("wrong_weights", "`.w` is 1 × layer 2"), edit("a.w + t * (b.w - a.w)", "a.w")),
+            (("wrong_weights", "`.w` got 1 × layer 2"), edit("a.w + t * (b.w - a.w)", "a.w")),
             ("layers_not_blended", edit("0.5f, first)", "0.5f, time)", "f, second)", "f, time)")),
-            ("weights_swapped", edit("t = time - first", "t = second - time")),
+            (
+                ("wrong_weights", "got 0.25 × layer 2"),
+                edit("t = time - first", "t = second - time"),
+            ),
+            (("wrong_weights", "got 0.25 × layer 2"), edit("t = time", "t = 0.5f + time")),
+            ("wrong_weights", edit("layers - 1", "4")),
+            ("wrong_stride", edit("y * width", "y * 256")),
             ("half_texel_shift", edit("x + 0.5f, y + 0.5f", "x, y")),
+        ],
+    ),
+    "05.2": Answers(
+        starter="only_one_layer",
+        alternative="""
+def unchecked(handle, n):
+    _, pyramid = cudart.cudaGraphicsResourceGetMappedMipmappedArray(handle)
+    return cudart.cudaGetMipmappedArrayLevel(pyramid, n)[1]
+""",
+        wrong=[
+            ("only_one_layer", edit(LEVEL_CALL, ONE_LAYER)),
+            ("wrong_level", edit("(levels, level)", "(levels, 0)")),
+            (("no_result", "`tuple`"), edit("return check(", "return (")),
+            ("unmapped", edit(LEVEL_CALL, f"[{LEVEL_CALL}, {UNMAP}][0]")),
+            ("all_levels", edit(LEVEL_CALL, "levels")),
         ],
     ),
     "05.3": Answers(
@@ -51,12 +91,16 @@ def by_glcuda(cube, face, size):
             ("not_on_device", edit("return out", "return out.get()")),
             (("wrong_copy", "width of 404"), edit("4 * out.itemsize", "4")),
             (("exception", "of mip level 3"), edit("resource, face, 0", "resource, 0, face")),
-            ("only_face_0", edit("resource, face, 0", "resource, 0, 0")),
+            (("wrong_face", "face 0"), edit("resource, face, 0", "resource, 0, 0")),
+            (("wrong_face", "face 2"), edit("resource, face, 0", "resource, max(face - 1, 0), 0")),
+            (("exception", "target"), edit("GL_TEXTURE_CUBE_MAP", "GL_TEXTURE_2D")),
+            ("wrong_shape", edit("(size, size, 4)", "(256, 256, 4)")),
+            ("left_registered", edit("check(cudart.cudaGraphicsUnreg", "# ")),
             ("left_mapped", edit("check(cudart.cudaGraphicsUn", "# ")),
         ],
     ),
     "05.4": Answers(
-        starter="whole_texture_attached",
+        starter=("wrong_image_attached", "Attach one layer"),
         alternative="""
 def by_binding(texture, level, layers, draw):
     for layer in reversed(range(layers)):
@@ -68,10 +112,21 @@ def by_binding(texture, level, layers, draw):
         GL.glDeleteFramebuffers(1, [framebuffer])
 """,
         wrong=[
-            ("level_and_layer_swapped", edit("texture, level, layer)", "texture, layer, level)")),
+            (
+                ("wrong_image_attached", "level first"),
+                edit("texture, level, layer)", "texture, layer, level)"),
+            ),
             ("wrong_image_attached", edit("texture, level, layer)", "texture, 0, layer)")),
+            (("layers_not_drawn", "[5, 6, 7]"), edit("range(layers)", "range(min(layers, 5))")),
             ("layers_not_drawn", edit("range(layers)", "range(1, layers)")),
         ],
     ),
 }
 test_answer = lesson_test(ANSWERS)
+
+
+@pytest.mark.parametrize("number", OTHER_STYLES)
+def test_another_style_passes(ctx, number):
+    cell = f'{OTHER_STYLES[number]}teach.exercise("{number}").check(answer)'
+    verdict = verdict_for(number, checked_by(number, cell))
+    assert verdict.passed, str(verdict)

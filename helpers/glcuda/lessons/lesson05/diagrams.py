@@ -51,9 +51,8 @@ def layers(stacks: Mapping[str, np.ndarray], names: Sequence[str]) -> None:
         row[0].set_ylabel(title, size=11)
     for layer, (axes, name) in enumerate(zip(rows[0], names, strict=True)):
         axes.set_title(f"layer {layer}: {name}")
-    show_figure(
-        figure, f"Five views of a room, one in each layer, as read by {' and '.join(stacks)}."
-    )
+    readers = " and ".join(stacks)
+    show_figure(figure, f"Five views of a room, one in each layer, as read by {readers}.")
 
 
 def two_calls() -> None:
