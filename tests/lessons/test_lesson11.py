@@ -2,13 +2,15 @@ from importlib.util import find_spec
 
 import pytest
 
-from lessons.kit import Answers, edit, lesson_test
+from lessons.kit import Answers, edit, lesson_test, load, verdict_for
 
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="lesson 11 needs PyTorch")
 
 WRITE = '        view.write_image(result, layout="CHW", channels="BGR")'
 TO_MODEL = "torch.from_dlpack(picture)[None]"
+FROM_HOST = "torch.tensor(picture.get())[None]"
 NEAREST = "texelFetch(ids, pixel, nearest).r"
+WITH_CUPY = "import torch", "import torch\nfrom glcuda import cp"
 PLACE = "(c * height + y) * width + x"
 
 ANSWERS = {
@@ -22,7 +24,7 @@ def masked_texels(picture, mask):
     return out
 """,
         wrong=[
-            ("rows_not_flipped", edit(".flip(0)", "")),
+            ("flipped_rows", edit(".flip(0)", "")),
             ("mask_not_flipped", edit("mask[None]", "mask.flip(0)[None]")),
             ("alpha_is_one", edit(".float()", " / 255")),
             ("not_clamped", edit(".clamp(0, 1)", "", ".round()", ".round().int()")),
@@ -34,11 +36,15 @@ def masked_texels(picture, mask):
         ],
     ),
     "11.2": Answers(
-        starter="always_sample_zero",
+        starter=("one_sample", "sample 0"),
         alternative=edit("int i = 1; i < 4; ++i", "int i = 3; i > 0; --i"),
         wrong=[
             ("farthest_sample", edit(".r < texel", ".r > texel")),
-            ("last_sample_missed", edit("i < 4", "i < 3")),
+            (("sample_missed", "Sample 3"), edit("i < 4", "i < 3")),
+            (("sample_missed", "Sample 1"), edit("i = 1", "i = 2")),
+            ("best_not_updated", edit("depths, pixel, nearest", "depths, pixel, 0")),
+            ("sample_number", edit(NEAREST, "nearest")),
+            ("ids_compared", edit("texelFetch(depths", "texelFetch(ids")),
             (
                 "ids_averaged",
                 edit(
@@ -65,7 +71,14 @@ def apply_model(image, model):
             ("not_nchw", edit("[None]", "")),
             ("not_floats", edit(', dtype="float32"', "")),
             ("not_written_back", edit(WRITE, "")),
-            ("mapped_twice", edit(WRITE, f"    with image.map() as view:\n{WRITE}")),
+            ("too_many_maps", edit(WRITE, f"    with image.map() as view:\n{WRITE}")),
+            ("scaled_twice", edit("[None]", "[None] / 255")),
+            (("through_host", "`ndarray.get`"), edit(TO_MODEL, FROM_HOST)),
+            ("through_host", edit(TO_MODEL, "torch.Tensor(picture.get())[None]")),
+            ("through_host", edit("(picture)", "(picture.get())")),
+            ("through_host", edit("(picture)", "(cp.asnumpy(picture))", *WITH_CUPY)),
+            (("through_host", "`Tensor.cpu`"), edit("[None]", "[None].cpu()")),
+            ("through_host", edit("(result,", "(cp.asarray(result.numpy()),", *WITH_CUPY)),
         ],
     ),
     "11.4": Answers(
@@ -77,7 +90,30 @@ def apply_model(image, model):
             ("written_as_hwc", edit(PLACE, "(y * width + x) * 3 + c")),
             ("chroma_not_halved", edit("0.5f) / 2", "0.5f)")),
             ("not_clamped", edit("__saturatef", "")),
+            ("chroma_swapped", edit("pair.x", "pair.Y", "pair.y", "pair.x", "pair.Y", "pair.y")),
+            (("wrong_formula", "factor 255"), edit("255 * ", "")),
+            ("planes_missing", edit(PLACE, "(c + y) * width + x")),
+            ("wrong_range", edit("(rgb[c])", "(255 * rgb[c])")),
+            ("guard_off_by_one", edit("x >= width", "x > width")),
+            (("wrong_stride", "`height`"), edit("y) * width", "y) * height")),
         ],
     ),
 }
 test_answer = lesson_test(ANSWERS)
+
+INTO_A_TENSOR = """
+def apply_model(image, model):
+    with glcuda.map_all(image) as (view,):
+        array = view.read_image(layout="CHW", channels="BGR", dtype="float32")
+        like = torch.from_dlpack(array)
+        batch = torch.empty((1, *like.shape)).to(like.device)
+        view.read_image(layout="CHW", channels="BGR", out=batch[0])
+        print(batch, batch.max().item())
+        with torch.no_grad():
+            view.write_image(cp.from_dlpack(model(batch=batch)[0]), layout="CHW", channels="BGR")
+"""
+
+
+def test_moving_a_tensor_to_its_device_and_printing_it_are_no_downloads(ctx):
+    verdict = verdict_for("11.3", load("11.3", INTO_A_TENSOR))
+    assert verdict.passed, str(verdict)

@@ -7,7 +7,7 @@ import pytest
 from glcuda import paths
 from glcuda.cli.record import code_cells
 from glcuda.lessons.lesson12 import programs
-from lessons.kit import Answers, edit, lesson_test
+from lessons.kit import Answers, edit, lesson_test, load, verdict_for
 
 CELLS = code_cells(nbformat.read(paths.NOTEBOOKS / "12_your_own_program.ipynb", as_version=4))
 WAIT = "undo.callback(lambda: check(cudart.cudaStreamSynchronize(0)))"
@@ -26,6 +26,11 @@ def with_surface(resource, work):
         check(cudart.cudaDestroySurfaceObject(surface))
         check(cudart.cudaGraphicsUnmapResources(1, resource, 0))
 """
+SYNC = "check(cudart.cudaStreamSynchronize(0))"
+DESTROY = "check(cudart.cudaDestroySurfaceObject(surface))"
+UNMAP = "check(cudart.cudaGraphicsUnmapResources(1, resource, 0))"
+STEP = "cells = step(cells)"
+FRAME = "paint(texture, frame)\n            draw_quad(texture)"
 JOINED = '"".join(parts.values())'
 
 
@@ -35,17 +40,41 @@ def in_program(old, new):
     return edit(JOINED, f"{JOINED}.replace({old!r}, {new!r})")
 
 
+def ending_with(*lines):
+    """12.1 with these lines in its `finally` block."""
+    return WITH_FINALLY.partition(SYNC)[0] + "; ".join(lines)
+
+
 ANSWERS = {
     "12.1": Answers(
-        starter="no_wait",
+        starter="not_awaited",
         alternative=WITH_FINALLY,
         wrong=[
             ("error_hidden", WITH_FINALLY.replace("finally:", "except Exception: pass\n    if 1:")),
-            ("left_mapped", WITH_FINALLY.replace("finally:", "finally: pass\n    if 1:")),
-            ("surface_kept", edit("cudaDestroySurfaceObject(surface)", "cudaGetDevice()")),
             (
-                ("no_wait", "when `work` raised"),
+                ("left_mapped", "`finally`"),
+                WITH_FINALLY.replace("finally:", "finally: pass\n    if 1:"),
+            ),
+            ("not_destroyed", edit("cudaDestroySurfaceObject(surface)", "cudaGetDevice()")),
+            (
+                ("not_awaited", "`work` raised"),
                 edit(WAIT, "", WORK, f"{WORK}; cudart.cudaStreamSynchronize(0)"),
+            ),
+            (("not_awaited", "after the destruction"), ending_with(DESTROY, SYNC, UNMAP)),
+            (("not_awaited", "before the launch"), edit(WAIT, SYNC)),
+            (
+                "not_awaited",
+                ending_with("cp.cuda.Stream(non_blocking=True).synchronize()", DESTROY, UNMAP),
+            ),
+            ("not_awaited", ending_with("cp.cuda.Stream.null.synchronize", DESTROY, UNMAP)),
+            ("not_awaited", ending_with(UNMAP, DESTROY)),
+            ("left_mapped", ending_with(SYNC, DESTROY)),
+            ("nothing_written", edit(WORK, "pass")),
+            (
+                "unregistered",
+                ending_with(
+                    SYNC, DESTROY, UNMAP, "cudart.cudaGraphicsUnregisterResource(resource)"
+                ),
             ),
         ],
     ),
@@ -62,7 +91,16 @@ ANSWERS = {
     "12.3": Answers(
         starter="nothing_written",
         alternative=edit("b.x - a.x", "a.x - b.x"),
-        wrong=[(("compile_error", "tex2D"), edit("tex2D<uchar4>", "tex2D"))],
+        wrong=[
+            (("compile_error", "tex2D"), edit("tex2D<uchar4>", "tex2D")),
+            ("no_difference", edit("x + 1.5f", "x + 0.5f")),
+            (
+                "no_difference",
+                edit("uchar4 a", "auto a", "uchar4 b", "auto b", "<uchar4>", "<float4>"),
+            ),
+            ("surface_x_not_in_bytes", edit("x * sizeof(uchar4)", "x")),
+            ("guard_off_by_one", edit("y >= height", "y > height")),
+        ],
     ),
     "12.4": Answers(
         starter=("program_failed", "unrecognized arguments: --start"),
@@ -70,7 +108,7 @@ ANSWERS = {
         wrong=[
             ("uses_glcuda", in_program("import cupy as cp", "from glcuda import cp")),
             (("program_failed", "line"), edit("cells = step(cells)", "cells = stop(cells)")),
-            (("exception", "SyntaxError"), edit("def step(cells):", "def step(cells)")),
+            (("program_failed", "SyntaxError"), edit("def step(cells):", "def step(cells)")),
             ("no_picture", edit("options.frames, options.out", "options.frames, None")),
             ("one_step_behind", edit("= step(cells)", "= step(cells) if frame else cells")),
             ("state_not_kept", edit("= step(cells)", "= cells if frame else step(cells)")),
@@ -78,9 +116,25 @@ ANSWERS = {
                 "no_wrap",
                 edit(
                     "cp.roll(cells, move, axis=(0, 1))",
-                    "cp.roll(cp.asarray(np.pad(cells.get(), 1)), move, axis=(0, 1))[1:-1, 1:-1]",
+                    "cp.roll(padded, move, axis=(0, 1))[1:-1, 1:-1]",
+                    "    moves =",
+                    "    padded = cp.zeros(tuple(n + 2 for n in cells.shape), 'uint8')\n"
+                    "    padded[1:-1, 1:-1] = cells\n    moves =",
                 ),
             ),
+            ("uses_glcuda", edit(STEP, f"{STEP}; __import__('glc' + 'uda.teach')")),
+            ("through_host", edit(STEP, "cells = cp.asarray(step(cells).get())")),
+            ("not_checked", edit(STEP, "cp.cuda.Graph()")),
+            ("not_awaited", in_program(SYNC, "pass")),
+            ("not_destroyed", in_program(DESTROY, "pass")),
+            (("program_failed", "still mapped"), in_program(UNMAP, "pass")),
+            ("opengl_while_mapped", in_program(DESTROY, f"{DESTROY}; draw_quad(texture)")),
+            (
+                "not_read_back",
+                in_program("GL.glReadPixels(", "pixels[:] = 255 * cells.get()[..., None]  # "),
+            ),
+            ("not_drawn", in_program(FRAME, "paint(texture, frame)")),
+            ("one_step_behind", in_program(FRAME, "draw_quad(texture); paint(texture, frame)")),
             ("not_shared", in_program("paint(texture, frame)\n", "pass\n")),
             ("left_registered", in_program("self.resource is not None", "False")),
             (
@@ -95,6 +149,28 @@ ANSWERS = {
     ),
 }
 test_answer = lesson_test(ANSWERS)
+
+WAITS = [
+    "cp.cuda.Stream.null.synchronize()",
+    "cp.cuda.get_current_stream().synchronize()",
+    "cp.cuda.Device().synchronize()",
+    "cp.cuda.runtime.deviceSynchronize()",
+    "cp.cuda.Stream.null.record().synchronize()",
+    "cudart.cudaDeviceSynchronize()",
+]
+OTHER_STYLES = [
+    *(("12.1", ending_with(wait, DESTROY, UNMAP)) for wait in WAITS),
+    ("12.1", ending_with(SYNC, UNMAP, DESTROY)),
+    ("12.4", in_program(SYNC, WAITS[0])),
+    ("12.4", edit("    main()", "    sys.exit(main())  # This does not import glcuda.")),
+    ("12.4", edit(STEP, f"{STEP} * cp.array([1], 'uint8'); import json")),
+]
+
+
+@pytest.mark.parametrize(("number", "answer"), OTHER_STYLES, ids=range(len(OTHER_STYLES)))
+def test_a_right_answer_in_another_style_passes(ctx, number, answer):
+    verdict = verdict_for(number, load(number, answer))
+    assert verdict.passed, str(verdict)
 
 
 def test_the_recorded_listings_are_the_files():

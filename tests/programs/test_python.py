@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 from glcuda.lessons.lesson12 import programs
-from glcuda.lessons.lesson12.exercises import imported
 from lessons.desktop import PATIENCE, Window, eventually, xvfb
 from support import require
 
@@ -122,7 +121,8 @@ def test_the_tensor_viewer_shows_what_is_learned_and_ends(display):
 
 
 def test_only_the_tensor_viewer_uses_glcuda():
-    packages = imported(programs.source("viewer.py")) - sys.stdlib_module_names
+    imports = re.findall(r"(?m)^ *(?:from|import) (\w+)", programs.source("viewer.py"))
+    packages = set(imports) - sys.stdlib_module_names
     assert packages == {"cuda", "cupy", "glfw", "numpy", "OpenGL"}
     for file in [*programs.FOLDER.glob("*.cu"), *programs.FOLDER.glob("*.h")]:
         assert not re.search("#include.*glcuda", file.read_text(encoding="utf-8"))

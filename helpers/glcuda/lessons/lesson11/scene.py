@@ -36,18 +36,7 @@ _BRIGHTNESS = (0.6, 0.75), (0.4, 1.0), (0.5, 0.85)  # of the two faces across ea
 
 
 def new_texture(target: int) -> Name:
-    """Call glCreateTextures.
-
-    Parameters
-    ----------
-    target : int
-        Such as GL_TEXTURE_2D.
-
-    Returns
-    -------
-    int
-        The name of a texture without storage. It lives as long as this object is kept.
-    """
+    """Call glCreateTextures. The texture lives as long as the returned name is kept."""
     return create(GL.GL_TEXTURE, GL.glCreateTextures, target)
 
 
@@ -81,19 +70,9 @@ class Blocks:
 
 
 def largest_gap(depths: np.ndarray, cameras: Sequence[Camera]) -> float:
-    """Turn depths into points, and return the largest distance from a point to the blocks.
+    """Turn depths into points, and return the largest distance from one to the blocks, in metres.
 
-    Parameters
-    ----------
-    depths : numpy.ndarray
-        Stored depths of shape (cameras, height, width), top row first.
-    cameras : sequence of Camera
-        The camera of each picture.
-
-    Returns
-    -------
-    float
-        Metres. Pixels of the background, whose depth is 1, are left out.
+    `depths` has the shape (cameras, height, width), top row first. The background is left out.
     """
     height, width = depths.shape[1:]
     y, x = np.indices((height, width)) + 0.5

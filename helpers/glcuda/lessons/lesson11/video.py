@@ -7,18 +7,7 @@ _ZERO, _SPAN = np.array([16, 128, 128]), np.array([219, 224, 224])
 
 
 def to_planes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Encode a picture as a video decoder would deliver it.
-
-    Parameters
-    ----------
-    picture : numpy.ndarray
-        uint8 RGB or RGBA, with an even height and width.
-
-    Returns
-    -------
-    luma, chroma : numpy.ndarray
-        uint8, of shapes (height, width) and (height / 2, width / 2, 2), in the picture's row order.
-    """
+    """From RGB(A) bytes of an even size, make luma (H, W) and chroma (H / 2, W / 2, 2) as bytes."""
     height, width = picture.shape[:2]
     yuv = picture[..., :3] / 255 @ np.linalg.inv(_TO_RGB).T * _SPAN + _ZERO
     chroma = yuv[..., 1:].reshape(height // 2, 2, width // 2, 2, 2).mean(axis=(1, 3))
@@ -26,17 +15,6 @@ def to_planes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def to_rgb(luma: np.ndarray, chroma: np.ndarray) -> np.ndarray:
-    """Decode two planes. Each pixel takes the nearest chroma pair.
-
-    Parameters
-    ----------
-    luma, chroma : numpy.ndarray
-        As `to_planes` gives them.
-
-    Returns
-    -------
-    numpy.ndarray
-        Floats from 0 to 1, of shape (height, width, 3), in the planes' row order.
-    """
+    """Decode to floats from 0 to 1, of shape (H, W, 3). A pixel takes the nearest chroma pair."""
     yuv = np.dstack([luma, chroma.repeat(2, axis=0).repeat(2, axis=1)])
     return ((yuv - _ZERO) / _SPAN @ _TO_RGB.T).clip(0, 1)

@@ -35,51 +35,18 @@ _HEADING = r"^(?:#|//) --- (.+) ---$"
 
 
 def source(file: str) -> str:
-    """Read a program.
-
-    Parameters
-    ----------
-    file : str
-        A name in notebooks/programs/.
-
-    Returns
-    -------
-    str
-        Its text.
-    """
+    """Return the text of a file in notebooks/programs/."""
     return (FOLDER / file).read_text(encoding="utf-8")
 
 
 def sections(file: str) -> dict[str, str]:
-    """Cut a program into its sections.
-
-    Parameters
-    ----------
-    file : str
-        A name in notebooks/programs/.
-
-    Returns
-    -------
-    dict
-        The text of each section by its title, in the file's order.
-    """
+    """Return the text of each of a program's sections by its title, in the file's order."""
     _, *pieces = re.split(_HEADING, source(file), flags=re.MULTILINE)
     return dict(zip(pieces[::2], pieces[1::2], strict=True))
 
 
 def up_to(title: str) -> str:
-    """Take the start of viewer.py.
-
-    Parameters
-    ----------
-    title : str
-        The title of the last section to take.
-
-    Returns
-    -------
-    str
-        The text from the first section to that one.
-    """
+    """Return viewer.py from its first section to the end of the one with this title."""
     parts = sections("viewer.py")
     return "".join(list(parts.values())[: list(parts).index(title) + 1])
 
@@ -95,15 +62,7 @@ def listing(file: str, title: str | None = None) -> str:
 
 
 def show(*files: str, section: str | None = None) -> None:
-    """Show files, side by side if the page is wide enough.
-
-    Parameters
-    ----------
-    *files : str
-        Names in notebooks/programs/. By default, viewer.py and viewer.cu.
-    section : str, optional
-        Show only the section with this title.
-    """
+    """Show files, or one section of each, side by side. The default is the two viewers."""
     listings = "".join(listing(file, section) for file in files or ("viewer.py", "viewer.cu"))
     page = f'<div style="display:flex;flex-wrap:wrap;gap:0 1em">\n{listings}</div>'
     display({"text/markdown": page, "text/plain": "<Listing>"}, raw=True)
@@ -125,26 +84,9 @@ def read_picture(folder: Path) -> np.ndarray | None:
 
 
 def run(text: str, *words: str, files: Mapping[str, bytes] | None = None) -> np.ndarray | None:
-    """Save a Python program in an empty folder, run it with `glcuda run`, and print its output.
+    """Run a program with `glcuda run` in a new folder with `files`, and print its output.
 
-    Parameters
-    ----------
-    text : str
-        The whole program.
-    *words : str
-        Its command line.
-    files : mapping, optional
-        The names and contents of other files to put in the folder.
-
-    Returns
-    -------
-    numpy.ndarray or None
-        The RGB values of picture.ppm, bottom row first, if the program wrote that file.
-
-    Raises
-    ------
-    RuntimeError
-        If the program fails.
+    `words` are its command line. Return what `read_picture` gives, or raise RuntimeError.
     """
     with tempfile.TemporaryDirectory() as folder:
         for name, content in {**(files or {}), "program.py": text.encode()}.items():
@@ -157,18 +99,7 @@ def run(text: str, *words: str, files: Mapping[str, bytes] | None = None) -> np.
 
 
 def digest(content: str | np.ndarray) -> str:
-    """Compute a SHA-256 hash.
-
-    Parameters
-    ----------
-    content : str or numpy.ndarray
-        A text or a picture.
-
-    Returns
-    -------
-    str
-        The hash, in hexadecimal digits.
-    """
+    """Return the SHA-256 hash of a text or a picture, in hexadecimal digits."""
     data = content.encode() if isinstance(content, str) else content.tobytes()
     return hashlib.sha256(data).hexdigest()
 
@@ -207,15 +138,7 @@ def recording() -> dict[str, str] | None:
 def run_cpp() -> str | None:
     """Build and run viewer.cu with `FLAGS`, or else use a GPU's recording. Print its output.
 
-    Returns
-    -------
-    str or None
-        The `digest` of its picture, or None if it cannot run here and there is no recording.
-
-    Raises
-    ------
-    RuntimeError
-        If the program fails, or a new recording is asked for where it cannot run.
+    Return the `digest` of its picture, or None if it cannot run here and there is no recording.
     """
     here, target = _run_cpp_here(), os.environ.get(SAVE_VARIABLE)
     if isinstance(here, dict):

@@ -1,0 +1,37 @@
+"""Write a picture file."""
+
+import io
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from glcuda.teach.exercises import Case, Harness, Mistake, Wrong
+
+cases = [Case(150, 101), Case(5, 3), Case(1, 1)]
+hints = [
+    "`pixels.shape` has the height first, but the header has the width first.",
+    "`pixels[::-1, :, :3]` has the top row first and no alpha.",
+    "Add that array's `.tobytes()` to the header. `.encode()` turns a string into bytes.",
+]
+
+
+def expected(case: Case) -> np.ndarray:
+    return case.image()[..., :3]
+
+
+def run(to_ppm: Any, case: Case, harness: Harness) -> np.ndarray:
+    content, header = to_ppm(case.image()), f"P6\n{case.width} {case.height}\n255\n".encode()
+    if not isinstance(content, bytes | bytearray):
+        raise Wrong("not_bytes", f"Return `bytes`, not `{type(content).__name__}`.")
+    if content.split(maxsplit=4)[:4] != header.split():
+        raise Wrong("wrong_header", f"The file must start with `{header!r}`. The width is first.")
+    with Image.open(io.BytesIO(content)) as picture:
+        if (found := len(content) - picture.tile[0].offset) != (wanted := expected(case).size):
+            advice = "One newline ends the header, and a pixel has 3 bytes, with no alpha."
+            raise Wrong("wrong_length", f"{found} bytes follow the header, not {wanted}. {advice}")
+        return np.asarray(picture)[::-1]
+
+
+FLIPPED = "The picture is upside down. The file must start with the last row of `pixels`."
+mistakes = [Mistake("upside_down", FLIPPED, lambda case: expected(case)[::-1])]
