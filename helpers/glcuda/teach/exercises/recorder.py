@@ -8,7 +8,7 @@ import functools
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import FrameType
@@ -89,7 +89,9 @@ class Recorder:
 
     def watch(self, owner: Any, *names: str) -> None:
         for name in names:
-            if (function := getattr(owner, name)) not in self._wrappers:
+            if not isinstance(function := getattr(owner, name), Hashable):
+                function = function.__func__  # pybind11 wraps a method in an unhashable object.
+            if function not in self._wrappers:
                 label = name if inspect.ismodule(owner) else f"{owner.__name__}.{name}"
                 self._wrappers.add(wrapper := self._wrap(label, function))
                 with suppress(TypeError):  # On a GPU, RawKernel is a C class and stays as it is.
