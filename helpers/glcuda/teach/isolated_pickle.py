@@ -32,6 +32,7 @@ NAME_PARAMETERS = {
     *("array", "buffer", "framebuffer", "program", "renderbuffer", "texture", "vaobj"),
     *("image", "gl_id", "name", "colour"),
 }
+LAST_DEFAULT_STREAM = 2  # The handles 0, 1 and 2 mean the same in every process.
 _NVCOMP = "nvidia.nvcomp"
 LIBRARIES = ("OpenGL", "cuda", "glcuda")
 
@@ -64,6 +65,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         self.latest = value
         module = str(type(value).__module__)
+        if isinstance(value, seam.cp.cuda.Stream) and value.ptr > LAST_DEFAULT_STREAM:
+            raise self._pickling_error()  # In the child, its handle may be another stream's.
         if self.for_other_back_end and (recipe := _by_the_seam(value)):
             return recipe
         if isinstance(value, CodeType):
