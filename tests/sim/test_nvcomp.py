@@ -53,6 +53,29 @@ def test_one_array_decodes_on_the_cpu(nvcomp, stream, algorithm, shape):
     assert DECODERS[algorithm](payload, pixels.nbytes) == pixels.tobytes()
 
 
+WAYS = {
+    "CuPy": lambda n, codec, data: cp.asarray(codec.encode(n.as_array(data))).get(),
+    "NumPy": lambda n, codec, data: np.asarray(codec.encode(n.as_array(data)).cpu()),
+    "DLPack": lambda n, codec, data: codec.encode(n.from_dlpack(data)).cpu(),
+    "keyword": lambda n, codec, data: codec.encode(array=n.as_array(data)).cpu(),
+    "out": lambda n, codec, data: codec.encode(n.as_array(data), out=cp.empty(1 << 17, "u1")).cpu(),
+}
+
+
+@pytest.mark.parametrize("way", WAYS.values(), ids=list(WAYS))
+def test_other_ways_to_the_same_bytes(nvcomp, way):
+    data, codec = cp.asarray(noise(999)), raw_codec(nvcomp, "Zstd")
+    assert DECODERS["Zstd"](bytes(way(nvcomp, codec, data)), 999) == noise(999).tobytes()
+
+
+def test_a_list_of_arrays_makes_a_batch(nvcomp):
+    codec, chunks = raw_codec(nvcomp), nvcomp.as_arrays([cp.asarray(noise(n)) for n in (64, 9)])
+    encoded = codec.encode(chunks)
+    on_host = encoded.cpu()
+    assert DECODERS["LZ4"](bytes(on_host[1]), 9) == noise(9).tobytes()
+    assert not hasattr(on_host[1], "tobytes")
+
+
 @pytest.mark.parametrize("algorithm", DECODERS)
 def test_a_batch_fills_its_slots_and_can_be_used_again(nvcomp, algorithm):
     offsets, sizes = [0, 65536, 131072], [65536, 65536, 12]
@@ -107,10 +130,10 @@ def test_an_lz4_chunk_has_at_most_16_mib(nvcomp):
             algorithm="Deflate", bitstream_kind=standin.BitstreamKind.RAW, algorithm_type=4
         ),
         lambda: raw_codec(standin).decode,
-        lambda: standin.from_dlpack,
+        lambda: standin.CudaStream,
         lambda: standin.as_array(np.zeros(8)),
         lambda: standin.as_array(cp.zeros(8)[::2]),
-        lambda: standin.as_arrays([cp.zeros(8)]),
+        lambda: raw_codec(standin).encode([cp.zeros(8)]),
     ],
 )
 def test_the_stand_in_refuses_what_it_does_not_model(ctx, use):

@@ -39,6 +39,12 @@ _FORMATS = {
 }
 
 
+class HostArray(bytearray):
+    """Like nvCOMP's, it goes to `bytes()` and `np.asarray()`, and has none of NumPy's methods."""
+
+    size = buffer_size = property(len)
+
+
 class Array:
     """A run of bytes in a contiguous device array, which it keeps alive."""
 
@@ -56,9 +62,8 @@ class Array:
         data = self._pointer, False
         return {"shape": (self.buffer_size,), "typestr": "|i1", "data": data, "version": 3}
 
-    def cpu(self) -> np.ndarray:
-        """Like nvCOMP's host array, the result goes to `bytes()` and `np.asarray()`."""
-        return self._download(0)
+    def cpu(self) -> HostArray:
+        return HostArray(self._download(0).data)
 
     def _part(self, offset: int, size: int) -> "Array":
         if not 0 <= offset <= offset + size <= self.buffer_size:
@@ -85,6 +90,9 @@ class BatchArray:
     def buffer_sizes(self) -> list[int]:
         return [entry.buffer_size for entry in self._entries]
 
+    def cpu(self) -> list[HostArray]:
+        return [entry.cpu() for entry in self._entries]
+
     def __len__(self) -> int:
         return len(self._entries)
 
@@ -98,14 +106,19 @@ def as_array(source: Any, cuda_stream: int = 0) -> Array:
     return Array(source)
 
 
+from_dlpack = as_array
+
+
 def as_arrays(
     buffer: Any,
     offsets: Sequence[int] | None = None,
     sizes: Sequence[int] | None = None,
     cuda_stream: int = 0,
 ) -> BatchArray:
+    if isinstance(buffer, list) and buffer and sizes is None:
+        return BatchArray([Array(each) for each in buffer])
     if offsets is None or sizes is None:
-        raise NotSimulatedError("nvcomp.as_arrays without offsets and sizes")
+        raise TypeError("as_arrays takes a list of arrays, or one array with offsets and sizes.")
     if not 0 < len(offsets) == len(sizes):
         raise ValueError(f"A batch cannot have {len(offsets)} offsets and {len(sizes)} sizes.")
     whole = Array(buffer)
@@ -120,6 +133,7 @@ class Codec:
         algorithm: str = "",
         bitstream_kind: BitstreamKind = BitstreamKind.NVCOMP_NATIVE,
         cuda_stream: int | None = None,
+        device_id: int = 0,
         **options: Any,
     ) -> None:
         if algorithm.lower() not in _FORMATS:
@@ -128,6 +142,10 @@ class Codec:
             raise NotSimulatedError("A bitstream_kind other than nvcomp.BitstreamKind.RAW")
         if options:
             raise NotSimulatedError(f"nvcomp.Codec's option {next(iter(options))}")
+        if device_id != 0:
+            raise NotSimulatedError("A codec on another device than 0")
+        if not isinstance(cuda_stream, int | np.integer | None):
+            raise TypeError("`cuda_stream` is an integer, such as a CuPy stream's `.ptr`.")
         self._format = _FORMATS[algorithm.lower()]
         self._own_stream = cp.cuda.Stream(non_blocking=True) if cuda_stream is None else None
         self._stream = self._own_stream.ptr if self._own_stream else cuda_stream or 0
@@ -147,17 +165,20 @@ class Codec:
         # Covers the documented worst case of each of the three libraries.
         return source.buffer_size + source.buffer_size // 128 + 64
 
-    def encode(self, source: Array | BatchArray, out: Any = None, **options: Any) -> Any:
+    def encode(self, array: Any = None, out: Any = None, srcs: Any = None, **options: Any) -> Any:
+        source = srcs if array is None else array
         if options:
             raise NotSimulatedError(f"nvcomp.Codec.encode's option {next(iter(options))}")
+        if isinstance(source, list):
+            raise NotSimulatedError("Encoding a list that nvcomp.as_arrays has not made a batch")
         if isinstance(source, cp.ndarray):
             source = Array(source)
         if not isinstance(source, Array | BatchArray):
             raise TypeError("encode takes the result of nvcomp.as_array or nvcomp.as_arrays.")
         if isinstance(source, Array):
-            if out is not None:
-                raise NotSimulatedError("Encoding a single nvcomp.Array into `out`")
-            return self._encode(source, self._room_for(source))
+            if isinstance(out, Array):  # nvCOMP would resize it.
+                raise NotSimulatedError("Encoding into an `out` that is an nvcomp.Array")
+            return self._encode(source, self._room_for(source) if out is None else Array(out))
         if out is None:
             out = BatchArray([self._room_for(chunk) for chunk in source._entries])
         if not isinstance(out, BatchArray) or len(out) != len(source):
