@@ -3,13 +3,13 @@
 import ast
 from types import SimpleNamespace
 
+import nbformat
 import numpy as np
 import pytest
 from OpenGL import GL
 
 import glcuda
-from glcuda import cp, teach
-from glcuda.teach.exercises import files
+from glcuda import cp, paths, teach
 from lessons.kit import run_cell
 
 NEEDED = {"PACK", "pack", "DELTA_PLANES", "delta_planes", "DECODERS"}
@@ -25,8 +25,9 @@ def is_definition(node):
 def notebook():
     glcuda.context()
     names = {"stream": cp.cuda.Stream(non_blocking=True)}
-    for source, _ in files.cells("07.1"):
-        run_cell(ast.unparse(list(filter(is_definition, ast.parse(source).body))), names)
+    for cell in nbformat.read(next(paths.NOTEBOOKS.glob("07_*.ipynb")), as_version=4).cells:
+        if cell.cell_type == "code":
+            run_cell(ast.unparse(list(filter(is_definition, ast.parse(cell.source).body))), names)
     with names["stream"]:
         yield SimpleNamespace(**names)
 

@@ -1,4 +1,6 @@
-from lessons.kit import Answers, edit, lesson_test
+import pytest
+
+from lessons.kit import Answers, edit, lesson_test, load, verdict_for
 
 CUDA, OPENGL = "    wait_for_cuda()\n", "    wait_for_opengl()\n"
 START, STOP = "    started = now()\n", "    return now()"
@@ -8,6 +10,13 @@ UNMAP = MAP.replace("Map", "Unmap")
 PRESENT = "        present()\n"
 JOIN = "        default.wait_event(stream.record())\n"
 LAUNCH = "        start(pointer)\n"
+LATE_WARM_UP = """
+def stopwatch(work, now, cuda, opengl):
+    cuda(), opengl(), work()
+    start = now()
+    work(), cuda(), opengl()
+    return now() - start
+"""
 
 
 def one_by_one(verb):
@@ -33,18 +42,24 @@ def stopwatch(work, now, wait_for_cuda, wait_for_opengl):
 """,
         wrong=[
             ("no_wait", edit(CUDA + OPENGL + STOP, STOP)),
-            ("cuda_not_awaited", edit(CUDA + OPENGL + STOP, OPENGL + STOP)),
-            ("opengl_not_awaited", edit(OPENGL + STOP, STOP)),
+            (("no_wait", "for CUDA after"), edit(CUDA + OPENGL + STOP, OPENGL + STOP)),
+            (("no_wait", "for OpenGL after"), edit(OPENGL + STOP, STOP)),
             ("earlier_work_counted", edit(OPENGL + START, START)),
             ("earlier_work_counted", edit(CUDA + OPENGL + START, OPENGL + START)),
             ("first_run_counted", edit(WARM_UP, "    # The first")),
+            (("earlier_work_counted", "CUDA and OpenGL"), LATE_WARM_UP),
+            ("several_runs", edit(START, START + "    work()\n")),
+            (
+                "work_not_timed",
+                edit(START + "    work()\n", "    work()\n" + CUDA + OPENGL + START),
+            ),
             ("no_result", edit("return ", "")),
             ("wrong_sign", edit("now() - started", "started - now()")),
             (None, edit("now() - started", "now() - started - 3")),
         ],
     ),
     "08.2": Answers(
-        starter="registered_every_frame",
+        starter="registered_too_often",
         alternative="""
 def play_all(buffers, frames, present):
     shared = [glcuda.share_buffer(buffer) for buffer in buffers]
@@ -57,12 +72,29 @@ def play_all(buffers, frames, present):
         each.close()
 """,
         wrong=[
-            ("mapped_one_by_one", edit(MAP, one_by_one("Map"))),
-            ("unmapped_one_by_one", edit(UNMAP, one_by_one("Unmap"))),
-            ("presented_while_mapped", edit(UNMAP + PRESENT, PRESENT + UNMAP)),
+            ("too_many_maps", edit(MAP, one_by_one("Map"))),
+            ("too_many_unmaps", edit(UNMAP, one_by_one("Unmap"))),
+            ("opengl_while_mapped", edit(UNMAP + PRESENT, PRESENT + UNMAP)),
+            (
+                ("left_mapped", "their number"),
+                edit("UnmapResources(len(handles)", "UnmapResources(1"),
+            ),
+            (
+                "left_registered",
+                edit("for resource in resources:", "for resource in resources[1:]:"),
+            ),
+            (
+                "through_host",
+                edit(
+                    "image.data.ptr",
+                    "cp.asarray(image.get()).data.ptr",
+                    "import check",
+                    "import cp, check",
+                ),
+            ),
             ("frame_count", edit(PRESENT, "    present()\n")),
             (
-                "registered_every_frame",
+                "registered_too_often",
                 """
 once = play_all
 def play_all(buffers, frames, present):
@@ -88,8 +120,24 @@ def both_halves(resource, jobs):
         wrong=[
             ("unmapped_too_early", edit(JOIN, "", LAUNCH, JOIN + LAUNCH)),
             ("unmapped_too_early", edit(JOIN, "    default.wait_event(stream.record())\n")),
+            ("left_mapped", edit("    check(cudart.cudaGraphicsUnmap", "    # ")),
+            ("partly_written", edit("in jobs:", "in jobs[:1]:")),
             ("unmapped_too_early", edit(JOIN, "    default = jobs[0][0]\n")),
         ],
     ),
 }
 test_answer = lesson_test(ANSWERS)
+
+WAITS = {
+    "the device": "check(cudart.cudaDeviceSynchronize())",
+    "an event": "stream.record().synchronize()",
+    "plain calls": "event = check(cudart.cudaEventCreate()); "
+    "check(cudart.cudaEventRecord(event, stream.ptr)); "
+    "check(cudart.cudaStreamWaitEvent(0, event, 0))",
+}
+
+
+@pytest.mark.parametrize("wait", WAITS.values(), ids=list(WAITS))
+def test_any_wait_for_the_jobs_passes(ctx, wait):
+    verdict = verdict_for("08.3", load("08.3", edit(JOIN, f"        {wait}\n")))
+    assert verdict.passed, str(verdict)
