@@ -1,4 +1,6 @@
-from lessons.kit import Answers, edit, lesson_test
+import pytest
+
+from lessons.kit import Answers, edit, lesson_test, load, verdict_for
 
 PITCH = "(3 * width + 3) / 4 * 4"
 OFFSET = "index * width * height * 4"
@@ -10,15 +12,18 @@ INDEX = "xy.y * pitch + 3 * xy.x"
 
 ANSWERS = {
     "01.1": Answers(
-        starter="row_alignment",
+        starter=("wrong_pitch", "no padding"),
         alternative=edit(PITCH, "3 * width + width % 4"),
         wrong=[
-            ("row_alignment", edit(PITCH, "3 * width")),
-            ("padded_pixels", edit(PITCH, "3 * ((width + 3) / 4 * 4)")),
-            ("always_padded", edit(PITCH, "3 * width + 4 - 3 * width % 4")),
-            ("padded_to_eight", edit(PITCH, "(3 * width + 7) / 8 * 8")),
-            ("four_bytes_a_pixel", edit(PITCH, "4 * width")),
-            ("rounded_down", edit(PITCH, "3 * width / 4 * 4")),
+            (("wrong_pitch", "is 435"), edit(PITCH, "3 * width")),
+            (
+                ("wrong_pitch", "the pixels, not the bytes"),
+                edit(PITCH, "3 * ((width + 3) / 4 * 4)"),
+            ),
+            (("wrong_pitch", "not yet a multiple"), edit(PITCH, "3 * width + 4 - 3 * width % 4")),
+            (("wrong_pitch", "multiple of 8"), edit(PITCH, "(3 * width + 7) / 8 * 8")),
+            (("wrong_pitch", "4 bytes for each"), edit(PITCH, "4 * width")),
+            (("wrong_pitch", "rounded down"), edit(PITCH, "3 * width / 4 * 4")),
         ],
     ),
     "01.2": Answers(
@@ -36,7 +41,16 @@ def upload_frame(pbo, texture, width, height, index):
             (("wrong_index", "index 1,208"), edit(OFFSET, "index * width * 4")),
             ("offset_ignored", edit(OFFSET, "0")),
             ("offset_in_pixels", edit(OFFSET, "index * width * height")),
-            ("upload_refused", edit(OFFSET, "(index + 1) * width * height * 4")),
+            (("wrong_index", "index 183,012"), edit("(index *", "((index + 1) *")),
+            (("exception", "the buffer has"), edit(OFFSET, OFFSET + " * 4")),
+            (
+                "through_host",
+                """
+def upload_frame(pbo, texture, width, height, index):
+    frame = teach.read_buffer(pbo).reshape(-1, height, width, 4)[index]
+    GL.glTextureSubImage2D(texture, 0, 0, 0, width, height, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, frame)
+""",
+            ),
             ("left_bound", edit("GL.glBindBuffer(GL.GL_PIXEL_UNPACK_BUFFER, 0)", "")),
         ],
     ),
@@ -54,6 +68,8 @@ extern "C" __global__ void from_camera(const uchar3* in, cudaSurfaceObject_t out
         wrong=[
             ("flipped_rows", edit("height - 1 - y", "y")),
             ("flip_off_by_one", edit("height - 1 - y", "height - y")),
+            (("wrong_index", "moves by 1"), edit("3 * (row * width + x)", "3 * row * width + x")),
+            ("guard_off_by_one", edit("x >= width", "x > width")),
             ("alpha_of_one", edit("255", "1")),
             ("surface_x_not_in_bytes", edit("x * sizeof(uchar4)", "x")),
         ],
@@ -73,11 +89,14 @@ def play_frames(pbo, frames, present):
                 ("nothing_written", "wrote to its input"),
                 edit("pointer, frame.data.ptr", "frame.data.ptr, pointer"),
             ),
-            ("presented_while_mapped", edit(UNMAP + PRESENT, PRESENT + UNMAP)),
+            ("opengl_while_mapped", edit(UNMAP + PRESENT, PRESENT + UNMAP)),
             ("one_frame_late", edit(PRESENT, "", "in frames:\n", "in frames:\n" + PRESENT)),
+            ("frame_count", edit("in frames:", "in frames[:3]:")),
+            ("left_registered", edit("check(cudart.cudaGraphicsUnregisterResource(resource))", "")),
+            (("wrong_copy", "15,251 bytes"), edit("ptr, nbytes", "ptr, nbytes // 4")),
             ("frame_count", edit(PRESENT, "    present()\n")),
             (
-                "registered_every_frame",
+                "registered_too_often",
                 """
 def play_frames(pbo, frames, present):
     for frame in frames:
@@ -108,9 +127,11 @@ def post_process(framebuffer, pbo, width, height, scenes, effect, present):
             ("wrong_shape", edit("(height, width, 4)", "(width, height, 4)")),
             ("frame_not_read", edit("GL.glReadPixels", "# ")),
             ("frame_not_read", edit(DRAW, "", "            # The array", DRAW + "# The array")),
-            ("not_processed", edit(PIXELS, PIXELS + ".copy()")),
-            ("effect_outside_map", edit(PIXELS, PIXELS + ".get()")),
-            ("presented_while_mapped", edit(PRESENT, "    " + PRESENT)),
+            ("not_processed", edit(f"effect({PIXELS})", "pass")),
+            ("frame_not_read", edit("GL.GL_RGBA", "GL.GL_BGRA")),
+            ("not_the_buffer", edit(PIXELS, PIXELS + ".copy()")),
+            ("not_the_buffer", edit(PIXELS, PIXELS + ".get()")),
+            ("opengl_while_mapped", edit(PRESENT, "    " + PRESENT)),
             ("left_bound", edit("GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, 0)", "")),
         ],
     ),
@@ -129,17 +150,60 @@ void main() {
 }
 """,
         wrong=[
-            ("pitch_ignored", edit(INDEX, "3 * (xy.y * size.x + xy.x)")),
+            (
+                ("wrong_index", "435 bytes, and should move by 448"),
+                edit(INDEX, "3 * (xy.y * size.x + xy.x)"),
+            ),
             ("pitch_in_pixels", edit(INDEX, "3 * (xy.y * pitch + xy.x)")),
-            ("x_in_pixels", edit(INDEX, "xy.y * pitch + xy.x")),
+            (("wrong_index", "should move by 3"), edit(INDEX, "xy.y * pitch + xy.x")),
+            ("scaled_twice", edit(").r;", ").r / 255.0;")),
+            ("flipped_rows", edit("xy.y * pitch", "(size.y - 1 - xy.y) * pitch")),
             ("one_fetch", edit("vec4(red, green, blue, 1)", "texelFetch(bytes, i)")),
             ("one_fetch", edit("i + 1).r", "i + 1).g", "i + 2).r", "i + 2).b")),
             (
                 "screen_coordinates",
                 edit("clamp(ivec2(uv * size), ivec2(0), size - 1)", "ivec2(gl_FragCoord.xy)"),
             ),
-            (("compile_error", "shader"), edit("int i =", "float i =")),
+            (("compile_error", "line 13"), edit("int i =", "float i =")),
         ],
     ),
 }
+OTHER_STYLES = {
+    "a copy by CUDA": (
+        "01.2",
+        """
+def upload_frame(pbo, texture, width, height, index):
+    with glcuda.share_buffer(pbo) as source, glcuda.share_texture(texture) as target:
+        with glcuda.map_all(source, target) as (frames, image):
+            image.write(frames.array((index + 1, height, width, 4), "uint8")[index])
+""",
+    ),
+    "a copy that waits": ("01.4", edit("MemcpyAsync", "Memcpy", "kind, 0)", "kind=kind)")),
+    "plain calls": (
+        "01.5",
+        """
+def post_process(framebuffer, pbo, width, height, scenes, effect, present):
+    resource = glcuda.check(cudart.cudaGraphicsGLRegisterBuffer(pbo, 0))
+    for draw_scene in scenes:
+        draw_scene()
+        GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, framebuffer)
+        GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, pbo)
+        GL.glReadPixels(0, 0, width, height, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, ctypes.c_void_p(0))
+        GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, 0)
+        cudart.cudaGraphicsMapResources(1, resource, 0)
+        _, pointer, size = cudart.cudaGraphicsResourceGetMappedPointer(resource)
+        memory = cp.cuda.MemoryPointer(cp.cuda.UnownedMemory(pointer, size, None), 0)
+        effect(cp.ndarray((height, width, 4), np.uint8, memory))
+        cudart.cudaGraphicsUnmapResources(1, resource, 0)
+        present()
+    cudart.cudaGraphicsUnregisterResource(resource)
+""",
+    ),
+}
 test_answer = lesson_test(ANSWERS)
+
+
+@pytest.mark.parametrize(("number", "answer"), OTHER_STYLES.values(), ids=list(OTHER_STYLES))
+def test_another_style_passes(ctx, number, answer):
+    verdict = verdict_for(number, load(number, answer))
+    assert verdict.passed, str(verdict)

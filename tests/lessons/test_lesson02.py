@@ -1,4 +1,6 @@
-from lessons.kit import Answers, edit, lesson_test
+import pytest
+
+from lessons.kit import Answers, edit, lesson_test, load, verdict_for
 
 ANSWERS = {
     "02.1": Answers(
@@ -12,8 +14,10 @@ def crop(array, x, y, out):
     check(cudart.cudaMemcpy2DFromArray(out.data.ptr, n, array, start, y, n, len(out), kind))
 """,
         wrong=[
+            (("whole_pixel_shift", "21 up"), edit("texel_bytes, y)", "texel_bytes, 0)")),
+            (("exception", "Rows do not count"), edit("bytes, y)", "bytes, y * texel_bytes)")),
             ("x_in_pixels", edit("x * texel_bytes", "x")),
-            ("four_bytes_assumed", edit("channels * out.itemsize", "4")),
+            (("wrong_copy", "has 16"), edit("channels * out.itemsize", "4")),
         ],
     ),
     "02.2": Answers(
@@ -35,8 +39,9 @@ extern "C" __global__ void halve(cudaSurfaceObject_t in, float* out, int w, int 
         wrong=[
             (("wrong_texels", "columns x, x+1"), edit("2 * x + dx", "x + dx")),
             (("wrong_values", "2 times"), edit("/ 4", "/ 2")),
-            ("not_averaged", edit("x + dx)", "x)", "y + dy)", "y)")),
-            ("not_divided", edit(" / 4", "")),
+            (("wrong_texels", "columns 2x and rows 2y"), edit("x + dx)", "x)", "y + dy)", "y)")),
+            ("surface_x_not_in_bytes", edit("sizeof(float4)", "4")),
+            (("wrong_values", "4 times"), edit(" / 4", "")),
         ],
     ),
     "02.3": Answers(
@@ -49,7 +54,7 @@ def apply_effect(texture, width, height, effect):
         wrong=[
             ("not_written_back", edit("result.data.ptr", "pixels.data.ptr")),
             (
-                "mapped_twice",
+                "too_many_maps",
                 """
 def apply_effect(texture, width, height, effect):
     with glcuda.share_texture(texture) as image:
@@ -59,6 +64,11 @@ def apply_effect(texture, width, height, effect):
             view.write(effect(pixels))
 """,
             ),
+            ("not_read", edit("check(cudart.cudaMemcpy2DFrom", "# ")),
+            ("not_read", edit("FlagsNone", "FlagsWriteDiscard")),
+            ("wrong_shape", edit("(height, width, 4)", "(width, height, 4)")),
+            (("wrong_copy", "width of 151"), edit("(pitch, height,", "(width, height,")),
+            ("through_host", edit("effect(pixels)", "cp.asarray(effect(pixels.get()))")),
             ("left_mapped", edit("check(cudart.cudaGraphicsUn", "# ")),
         ],
     ),
@@ -85,4 +95,28 @@ def read_rgb16f(texture, pbo, out):
         ],
     ),
 }
+OTHER_STYLES = {
+    "through a buffer": (
+        "02.3",
+        """
+def apply_effect(texture, width, height, effect):
+    import ctypes
+    size, layout = 4 * width * height, (GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
+    GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, pbo := teach.make_buffer(size))
+    GL.glGetTextureImage(texture, 0, *layout, size, ctypes.c_void_p(0))
+    with glcuda.share_buffer(pbo) as shared, shared.map() as view:
+        pixels = view.array((height, width, 4), "uint8")
+        pixels[...] = effect(pixels=pixels)
+    GL.glBindBuffer(GL.GL_PIXEL_UNPACK_BUFFER, pbo)
+    GL.glTextureSubImage2D(texture, 0, 0, 0, width, height, *layout, None)
+""",
+    ),
+    "an alignment of 2": ("02.4", edit("ALIGNMENT, 1", "ALIGNMENT, 2")),
+}
 test_answer = lesson_test(ANSWERS)
+
+
+@pytest.mark.parametrize(("number", "answer"), OTHER_STYLES.values(), ids=list(OTHER_STYLES))
+def test_another_style_passes(ctx, number, answer):
+    verdict = verdict_for(number, load(number, answer))
+    assert verdict.passed, str(verdict)
