@@ -121,6 +121,7 @@ def both_halves(resource, jobs):
             ("unmapped_too_early", edit(JOIN, "", LAUNCH, JOIN + LAUNCH)),
             ("unmapped_too_early", edit(JOIN, "    default.wait_event(stream.record())\n")),
             ("left_mapped", edit("    check(cudart.cudaGraphicsUnmap", "    # ")),
+            ("started_too_early", edit("        stream.wait_event(mapped)\n", "")),
             ("partly_written", edit("in jobs:", "in jobs[:1]:")),
             ("unmapped_too_early", edit(JOIN, "    default = jobs[0][0]\n")),
         ],

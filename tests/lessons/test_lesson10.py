@@ -65,6 +65,7 @@ def mask_to_cuda(texture, width, height):
             (MISPLACED, edit(TIGHT, f"{TIGHT}; GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 4)")),
             ("row_alignment", edit("ALIGNMENT, 1", "ALIGNMENT, 2")),
             ("not_on_device", edit(".copy()", ".get()")),
+            ("not_copied", edit(".copy()", "")),
         ],
     ),
     "10.3": Answers(

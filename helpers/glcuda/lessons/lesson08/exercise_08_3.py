@@ -8,7 +8,7 @@ import numpy as np
 
 from glcuda import check, cp, cudart, teach
 from glcuda.sim.undefined import StreamRaceWarning
-from glcuda.teach.exercises import Case, Harness, Wrong, poison
+from glcuda.teach.exercises import Case, Harness, Wrong, poison, rules
 
 cases = [Case(151, 101, slow_job=0), Case(5, 3, slow_job=1)]
 hints = [
@@ -38,6 +38,7 @@ def run(both_halves: Any, case: Case, harness: Harness) -> np.ndarray:
         numbers = map(np.int32, (*half, 400_000_000 * (job == case.slow_job)))
         kernel((1,), (256,), (image, np.uint64(int(pointer)), *numbers), stream=streams[job])
 
+    harness.require(rules.launched_after_map)
     kernel.compile()
     check(cudart.cudaDeviceSynchronize())
     with warnings.catch_warnings():  # A GPU gives no warning, so judge by the result.

@@ -93,6 +93,8 @@ def _of_error(trial: Trial, error: BaseException) -> Finding:
         return Finding("compile_error", text, message)
     if trial.definition.kernel and not isinstance(error, TypeError):
         return _of_kernel_fault(trial, status, message)
+    if isinstance(error, WrongTargetError):
+        return Finding("exception", f"{error.args[0]} is wrong. Give the texture's own target.")
     failures = _failures(trial)
     if failures and (kind == "GLError" or isinstance(error, InteropError) or trial.returned):
         # The first failure is often the cause of the later ones.

@@ -91,7 +91,12 @@ class Harness:
             kind = "NumPy array" if isinstance(value, np.ndarray) else f"`{type(value).__name__}`"
             advice = "Return a CuPy array, which is in device memory."
             raise Wrong("not_on_device", f"Your function returned a {kind}. {advice}")
-        if any(0 <= value.data.ptr - start < size for start, size in self.record.pointers.items()):
+        try:
+            address, buffers = value.data.ptr, self.record.pointers.items()
+            is_mapped = any(0 <= address - start < size for start, size in buffers)
+        except glcuda.InteropError:  # glcuda ends its arrays at the unmap.
+            is_mapped = True
+        if is_mapped:
             raise Wrong(
                 "not_copied",
                 "The array that you return is the mapped buffer's own memory, which CUDA may not "

@@ -18,7 +18,7 @@ import numpy as np
 from OpenGL import GL
 from OpenGL.error import GLError
 
-from glcuda.gl.inspect import query
+from glcuda.gl.inspect import buffer_size, query
 from glcuda.seam import cp, cudart
 from glcuda.sim import streams
 from glcuda.teach.exercises import refusals
@@ -49,6 +49,9 @@ class Call:
     alignment: int = 0
     #: For the end of a texture or surface object: whether a kernel may still be using it.
     in_use: bool = False
+    #: For a map or a launch, on the simulator: the work that is certain to come before its end.
+    work: streams.Clock = field(default_factory=dict)
+    overtakes_map: bool = False  # for a launch: whether it may start before an earlier map
 
 
 class Record(list[Call]):
@@ -162,6 +165,12 @@ class Recorder:
         if call.buffer in {each.arguments.get("buffer") for each in registrations if each}:
             advice = "OpenGL may use a buffer only before the map or after the unmap."
             raise Wrong("opengl_while_mapped", f"`{call.name}` used a mapped buffer. {advice}")
+        if call.buffer and call.name == "glReadPixels":  # Mesa can crash here, and not refuse.
+            width, height = call.arguments.get("width", 0), call.arguments.get("height", 0)
+            room = buffer_size(call.buffer)
+            if (needed := width * height * refusals.pixel_size(call.arguments)) > room:
+                found = f"`glReadPixels` reads {width}×{height} pixels, which are {needed:,} bytes."
+                raise Wrong("wrong_copy", f"{found} The buffer has {room:,}.")
         if not (call.buffer or only_allocates):
             call.to_host, call.from_host = (_LARGE, 0) if side == "PACK" else (0, _LARGE)
 
@@ -173,7 +182,11 @@ class Recorder:
         elif name == "RawKernel.__call__":  # Only the simulator gets here.
             call.stream = (given.get("stream") or cp.cuda.get_current_stream()).ptr
             handles = {int(each) for each in given["args"] if isinstance(each, np.uint64 | int)}
-            self._launches.append((handles, streams.work_on(call.stream)))
+            call.work = streams.work_on(call.stream)
+            self._launches.append((handles, call.work))
+            for earlier in self.record.mapped.values():
+                unseen = {s: t for s, t in earlier.work.items() if t > call.work.get(s, 0)}
+                call.overtakes_map |= not streams.has_finished(unseen)
         elif name.rpartition(".")[2] in ("asnumpy", "get", "tobytes", "tolist", "cpu", "numpy"):
             call.to_host = getattr(next(iter(given.values())), "nbytes", 0)
         elif name.startswith("glMap") or (name.startswith("glGet") and name.endswith("SubData")):
@@ -197,6 +210,8 @@ class Recorder:
             record.registered.pop(int(given["resource"]), None)
         elif name == "cudaGraphicsMapResources":
             record.mapped |= dict.fromkeys(_handles(**given), call)
+            if streams.find_stream(handle := call.stream or 0):
+                call.work = streams.work_on(handle)
         elif name == "cudaGraphicsUnmapResources":
             for handle in _handles(**given):
                 record.mapped.pop(handle, None)

@@ -63,6 +63,12 @@ def used_stream(record: Record, stream: int, *starts: str) -> None:
             raise Wrong("wrong_stream", f"`{call.name}` is not on the stream that you were given.")
 
 
+def launched_after_map(record: Record) -> None:
+    if any(call.overtakes_map for call in record):
+        advice = "Its stream must wait for an event that is recorded after the map."
+        raise Wrong("started_too_early", f"A kernel could start before the map. {advice}")
+
+
 def registered_at_most(record: Record, most: int) -> None:
     if (count := len(record.of_answer(_REGISTER))) > most:
         advice = "Registering is slow. Do it before the loop, and only map and unmap inside."
@@ -90,7 +96,7 @@ def plain_calls(record: Record) -> None:
 
 def opengl_may_work(record: Record, name: str) -> None:
     """For the start of a function that the check gives to the answer, and that uses OpenGL."""
-    if count := len(record.mapped):
+    if record.mapped:
         advice = "It uses OpenGL, which may use an object only after its unmap."
-        found = f"`{name}` was called while {count} of the resources were mapped."
+        found = f"`{name}` was called while a resource was mapped."
         raise Wrong("opengl_while_mapped", f"{found} {advice}")

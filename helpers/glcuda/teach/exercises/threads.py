@@ -22,7 +22,10 @@ def examine(kernel: Any, grid: Any, block: Any, args: Sequence[Any], size: Any) 
     numbers = {each.name: int(value) for each, value in pairs if isinstance(value, np.integer)}
     launch = _Launch(record, (*size, 1, 1)[:3], numbers)
     # A wrong index also sends threads outside, and then says nothing of the guard.
-    return Examined(*([*launch.of_index()][:1] + [*launch.of_guard()] or launch.of_outside()))
+    faults = [*launch.of_index()][:1]
+    if "wrong_thread_index" not in dict(faults):
+        faults += launch.of_guard()
+    return Examined(*(faults or launch.of_outside()))
 
 
 class _Launch:
@@ -94,7 +97,8 @@ class _Launch:
         for target in self._record.targets:
             events, outside = target.events, _is_outside(target)
             writes = events[events["access"] == tracing.WRITE]
-            passed[writes["thread"]] = passed[events["thread"][outside]] = True
+            passed[events["thread"][events["access"] != tracing.READ]] = True
+            passed[events["thread"][outside]] = True
             spare = ~self._has_work[writes["thread"]]
             places = writes["x"] + (writes["y"].astype(int) << 32)
             is_harmful |= not self._has_work[events["thread"][outside]].all()
@@ -138,7 +142,8 @@ class _Launch:
                     yield "out_of_bounds", f"{found} {array.nbytes // size:,}. Its index is wrong."
                     continue
                 _, height, width, channels = array.shape
-                found = f"{did} `{source.name}` at x = {x}, y = {y}. A surface's x counts bytes."
+                found = f"{did} `{source.name}` at x = {x}, y = {y}."
+                found += " A surface's x counts bytes." if 0 <= y < height else ""
                 found += f" It has {height} rows of {width} texels"
                 name = "surface_x_not_in_bytes" if x % size else "out_of_bounds"
                 yield name, f"{found}, each of {channels * array.itemsize} bytes."

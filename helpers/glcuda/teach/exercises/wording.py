@@ -27,7 +27,6 @@ PYTHON = {
     "NameError: name 'gl": "OpenGL's names need `GL.` before them.",
     "NameError: name 'GL_": "OpenGL's names need `GL.` before them.",
     "NameError: name 'cuda": "CUDA's names need `cudart.` before them.",
-    "WrongTargetError": "The target must be the texture's own.",
     "No array-type handler|ndarray": "OpenGL cannot read a CuPy array.",
     "No array-type handler": "Give an offset into a buffer as `ctypes.c_void_p(offset)`.",
     "Argument 'resources'": "CUDA takes one resource, or `ctypes.addressof` a C array of handles. "
