@@ -85,6 +85,8 @@ def read_rgb16f(texture, pbo, out):
         wrong=[
             ("wrong_pixel_size", edit("GL.GL_RGB, ", "GL.GL_RGBA, ")),
             ("row_alignment", edit("ALIGNMENT, 1", "ALIGNMENT, 4")),
+            (("row_alignment", "`GL_PACK_ALIGNMENT`"), edit("PACK_ALIGNMENT", "UNPACK_ALIGNMENT")),
+            (("nothing_written", "only the name"), edit("out[...] =", "out =")),
             (
                 "through_host",
                 """

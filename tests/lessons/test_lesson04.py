@@ -61,6 +61,10 @@ extern "C" __global__ void turn(cudaTextureObject_t tex, float4* out, int width,
             ("transposed", edit("v = 1 - ", "v = ")),
             ("turned_clockwise", edit("v = 1 - ", "v = ", "u = ", "u = 1 - ")),
             ("half_texel_shift", edit("0.5f", "0.0f")),
+            (
+                ("wrong_coordinates", "column by `height`, and its row by `width`"),
+                edit("tex, u, v", "tex, (y + 0.5f) / height, (height - x - 0.5f) / width"),
+            ),
             (("wrong_stride", "has 75 (`height`)"), edit("y * out_width", "y * width")),
             (
                 ("out_of_bounds", "must be 101 (`width`)"),

@@ -45,6 +45,11 @@ def run(post_process: Any, case: Case, harness: Harness) -> np.ndarray:
             found = f"`effect` got a `{pixels.dtype}` array of shape {pixels.shape}."
             raise Wrong("wrong_shape", f"{found} It needs `uint8`, and (height, width, 4).")
         if not np.array_equal(pixels.get(), teach.read_texture(screen)):
+            for call in record.of_answer("glReadPixels")[-1:]:
+                area = tuple(call.arguments.get(each) for each in ("x", "y", "width", "height"))
+                if area != (0, 0, *size):
+                    found = f"`glReadPixels` got {area} as x, y, width and height."
+                    raise Wrong("wrong_copy", f"{found} The whole frame is {(0, 0, *size)}.")
             raise Wrong("frame_not_read", f"`effect` did not get the current frame. {NOT_READ}")
         pixels[...] = 255 - pixels
 

@@ -47,6 +47,9 @@ def explain(case: Case, got: np.ndarray) -> Explanation:
     picture, rgb = case.image(channels=3), got[..., :3]
     if not got.any():
         return "nothing_fetched", "Every pixel is zero. Set `colour` from what `texelFetch` gives."
+    if case.width > 1 and (rgb == picture[0, 0]).all():
+        advice = "`uv` is below 1, so multiply it by `size` before you convert it to integers."
+        return "first_pixel_only", f"Every fetch is from pixel (0, 0). {advice}"
     if np.array_equal(rgb, np.rint(picture / 255)):
         return "scaled_twice", "The picture is nearly black. A fetch already gives 0 to 1."
     if rgb[..., 0].any() and not rgb[..., 1:].any():

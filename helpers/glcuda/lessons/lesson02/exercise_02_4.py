@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from OpenGL import GL
 
-from glcuda.teach.exercises import Case, Harness
+from glcuda.teach.exercises import Case, Explanation, Harness, Wrong
 
 cases = [Case(151, 101), Case(50, 37), Case(64, 48), Case(5, 3), Case(1, 1)]
 on_device = True
@@ -27,4 +27,16 @@ def run(read_rgb16f: Any, case: Case, harness: Harness) -> Any:
     pbo = harness.gl_buffer(np.zeros((case.height, case.width, 4), "float32"))
     out = harness.output((case.height, case.width, 3), "float16")
     read_rgb16f(harness.gl_texture(expected(case), GL.GL_RGB16F), pbo, out)
+    has_copy = any(name.startswith(("cudaMemcpy", "RawKernel")) for name in harness.calls)
+    if harness.record.pointers and not has_copy and np.isnan(out.get()).all():
+        advice = "Fill it, as with `out[...] = pixels`. `out = pixels` changes only the name."
+        raise Wrong("nothing_written", f"You mapped a buffer, but `out` is unchanged. {advice}")
     return out
+
+
+def explain(case: Case, got: np.ndarray) -> Explanation:
+    padded = np.pad(expected(case).reshape(case.height, -1), [(0, 0), (0, 1)]).ravel()[: got.size]
+    if case.width % 2 and np.mean(got.ravel() == padded) > 0.9:
+        advice = "A download follows `GL_PACK_ALIGNMENT`, which was 4. Set it to 1 first."
+        return "row_alignment", f"You read OpenGL's padding after each row as pixels. {advice}"
+    return None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from OpenGL import GL
 
+from glcuda.lessons.lesson03.filtering import blend
 from glcuda.teach.exercises import Case, Explanation, Harness, Mistake
 from glcuda.teach.exercises.origins import Coordinate, wrong_coordinates
 
@@ -39,6 +40,11 @@ def explain(case: Case, got: np.ndarray) -> Explanation:
     if np.isclose(got[:, :, None], pixels[[0, -1], -1], atol=1e-4).all(3).any(2).mean() > 0.9:
         advice = "Your coordinates count texels, but this texture object's run from 0 to 1."
         return "mixed_coordinates", f"Nearly every pixel is one corner texel. {advice}"
+    for across, up in ("height", "width"), ("width", "width"), ("height", "height"):
+        u, v = np.arange(0.5, case.width) / sizes[across], np.arange(0.5, case.height) / sizes[up]
+        if np.allclose(got, np.rot90(blend(pixels, u, v), -1), 0, tolerance):
+            found = f"You divide the texel's column by `{across}`, and its row by `{up}`."
+            return "wrong_coordinates", f"{found} The texture is `width` wide and `height` high."
     right = Coordinate("y", "width"), Coordinate("x", "height", form="1 - {}")
     return wrong_coordinates(got, pixels, sizes, *right)
 
