@@ -76,6 +76,7 @@ def unchecked(handle, n):
             ("wrong_level", edit("(levels, level)", "(levels, 0)")),
             (("no_result", "`tuple`"), edit("return check(", "return (")),
             ("unmapped", edit(LEVEL_CALL, f"[{LEVEL_CALL}, {UNMAP}][0]")),
+            ("already_mapped", edit(LEVEL_CALL, f"check({UNMAP.replace('Unmap', 'Map')})")),
             ("all_levels", edit(LEVEL_CALL, "levels")),
         ],
     ),
@@ -100,7 +101,7 @@ def by_glcuda(cube, face, size):
         ],
     ),
     "05.4": Answers(
-        starter=("wrong_image_attached", "Attach one layer"),
+        starter=("wrong_image_attached", "Before each `draw`"),
         alternative="""
 def by_binding(texture, level, layers, draw):
     for layer in reversed(range(layers)):
@@ -116,8 +117,12 @@ def by_binding(texture, level, layers, draw):
                 ("wrong_image_attached", "level first"),
                 edit("texture, level, layer)", "texture, layer, level)"),
             ),
-            ("wrong_image_attached", edit("texture, level, layer)", "texture, 0, layer)")),
+            (("wrong_image_attached", "level 1 there"), edit("level, layer)", "0, layer)")),
             (("layers_not_drawn", "[5, 6, 7]"), edit("range(layers)", "range(min(layers, 5))")),
+            (
+                ("wrong_image_attached", "attachment 0 holds layer 0"),
+                edit("(framebuffer, attachment,", "(framebuffer, attachment + layer,"),
+            ),
             ("layers_not_drawn", edit("range(layers)", "range(1, layers)")),
         ],
     ),

@@ -92,6 +92,7 @@ def play_all(buffers, frames, present):
                     "import cp, check",
                 ),
             ),
+            (("buffer_skipped", "[0, 1]"), edit("Pointer(resource)", "Pointer(resources[-1])")),
             ("frame_count", edit(PRESENT, "    present()\n")),
             (
                 "registered_too_often",

@@ -4,7 +4,7 @@ from typing import Any
 
 from OpenGL import GL
 
-from glcuda import check, teach
+from glcuda import InteropError, check, teach
 from glcuda.lessons.lesson05.stacks import ARRAY, LEVEL_CASES, stack
 from glcuda.seam import cudart
 from glcuda.teach.exercises import Case, Harness, Wrong
@@ -25,7 +25,14 @@ def run(layers_at: Any, case: Case, harness: Harness) -> Any:
     data = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels
     GL.glTextureSubImage3D(texture, case.level, 0, 0, 0, width, height, layers, *data)
     harness.objects.callback(GL.glDeleteTextures, [texture])
-    array = layers_at(harness.mapped(harness.register(texture, ARRAY)), case.level)
+    try:
+        array = layers_at(harness.mapped(harness.register(texture, ARRAY)), case.level)
+    except InteropError as error:  # Its own advice is to unmap, which this task forbids.
+        if "AlreadyMapped" not in str(error):
+            raise
+        raise Wrong(
+            "already_mapped", "`resource` is mapped. Do not map or unregister it."
+        ) from None
     if harness.record.of_answer("cudaGraphicsUn"):
         raise Wrong("unmapped", "The array may be used only while `resource` stays mapped.")
     if isinstance(array, cudart.cudaMipmappedArray_t):

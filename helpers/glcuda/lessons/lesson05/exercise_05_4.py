@@ -16,7 +16,6 @@ hints = [
     "Attach it with `GL.glNamedFramebufferTextureLayer`, which ends with `texture, level, layer`.",
 ]
 expected = stack
-ATTACH = "Attach one layer before each `draw`. OpenGL takes the level first, and then the layer."
 COPY = """#version 450 core
 layout(binding = 0) uniform sampler2D picture;
 out vec4 colour;
@@ -33,8 +32,11 @@ def run(draw_layers: Any, case: Case, harness: Harness) -> Any:
             level = query(*ask, GL.GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL)
             at = query(*ask, GL.GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER)
             if (level, at) != (case.level, layer):
-                found = f"The picture for layer {layer} would go to layer {at} of level {level}."
-                raise Wrong("wrong_image_attached", f"{found} `level` is {case.level}. {ATTACH}")
+                found = f"For layer {layer}, attachment 0 holds layer {at} of level {level}."
+                advice = f"Before each `draw`, attach that layer of level {case.level} there."
+                if (at, level) == (case.level, layer):
+                    advice = "OpenGL takes the level first, and then the layer."
+                raise Wrong("wrong_image_attached", f"{found} {advice}")
         GL.glBindTextureUnit(0, pictures[layer])
         teach.draw_fullscreen(COPY, framebuffer)
         drawn.add(layer)

@@ -35,10 +35,11 @@ def expected(case: Case) -> np.ndarray:
 def run(shader: str, case: Case, harness: Harness) -> np.ndarray:
     program = teach.make_program(SLOPING_PLANE, shader)
     # Ask the program, because a render target without an output gets undefined values.
-    outputs, missing, found = (program, GL.GL_PROGRAM_OUTPUT), {0, 1, 2, 3}, ctypes.c_int()
+    outputs, missing, found = (program, GL.GL_PROGRAM_OUTPUT), {0, 1, 2, 3}, np.zeros(2, "int32")
+    asked = [GL.GL_LOCATION, GL.GL_ARRAY_SIZE]
     for index in range(query(GL.glGetProgramInterfaceiv, *outputs, GL.GL_ACTIVE_RESOURCES)):
-        GL.glGetProgramResourceiv(*outputs, index, 1, [GL.GL_LOCATION], 1, ctypes.c_int(), found)
-        missing.discard(found.value)
+        GL.glGetProgramResourceiv(*outputs, index, 2, asked, 2, ctypes.c_int(), found)
+        missing -= set(range(found[0], found.sum()))
     if missing == {2}:
         advice = "A location is an index into `outputs`, not the number of an attachment."
         raise Wrong("attachment_as_location", f"Location 3 has no render target. {advice}")

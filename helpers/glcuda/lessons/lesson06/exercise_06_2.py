@@ -35,10 +35,13 @@ def run(shader: str, case: Case, harness: Harness) -> np.ndarray:
         return got
     # If the shader reads another channel, its result changes when all four hold the depth.
     GL.glTextureParameteriv(depth, GL.GL_TEXTURE_SWIZZLE_RGBA, [GL.GL_RED] * 4)
+    GL.glTextureParameteri(depth, GL.GL_TEXTURE_WRAP_S, GL.GL_CLAMP_TO_BORDER)  # or reads outside
     teach.draw_fullscreen(shader, framebuffer)
     said = f"Every pixel is {got[0, 0]:g}."
-    if np.ptp(harness.read(out)) > 0:
+    if np.ptp(again := harness.read(out)[:, 1:]) > 0:
         raise Wrong("wrong_channel", f"{said} The depth is in a fetch's `.r`.")
+    if got[0, 0] != 0 and not again.any():
+        raise Wrong("outside", f"{said} `texture` takes coordinates from 0 to 1, not texels.")
     advice = " If a minimum starts at 0, it stays 0." if got[0, 0] == 0 else ""
     raise Wrong("constant", f"{said} It must depend on this pixel's texels of `depth`.{advice}")
 

@@ -25,6 +25,8 @@ def run(depth16_to_cuda: Any, case: Case, harness: Harness) -> Any:
     texture = harness.gl_texture(expected(case), GL.GL_DEPTH_COMPONENT16)
     buffer = harness.gl_buffer(poison(4 * case.width * case.height, "uint8"))
     result = depth16_to_cuda(texture, buffer, case.width, case.height)
+    if any(call.arguments.get("type") == GL.GL_SHORT for call in harness.record if call.buffer):
+        raise Wrong("signed_type", "`GL_SHORT` halves the values. Use `GL_UNSIGNED_SHORT`.")
     calls = harness.record.of_answer("cudaGraphicsGLRegisterBuffer")
     if result is not None and buffer not in [call.arguments["buffer"] for call in calls]:
         raise Wrong("not_shared", "The depth must go through `buffer`, which you did not register.")

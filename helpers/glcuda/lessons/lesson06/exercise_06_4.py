@@ -48,11 +48,12 @@ def explain(case: Case, got: np.ndarray) -> Explanation:
     ratio = np.median((got / depth)[wanted])
     known = [
         (texels & 0xFFFFFF, "depth_in_low_bits", "The depth is the high 24 bits, not the low 24."),
-        (texels.view("int32") >> 8, "signed_shift", "Some depths are negative. Use `unsigned`."),
+        (texels.view("int32") >> 8, "signed_shift", "An `int` shifts in its sign. Use `unsigned`."),
         (texels * 0, "integer_division", "The depths are 0, as after a division of two integers."),
         (ratio * texels / 256, "wrong_scale", f"The depths are {ratio:.6g} times the right ones."),
     ]
     for values, name, advice in known:
         if np.allclose(got[wanted], values[wanted] / 0xFFFFFF, 1e-4):
-            return name, f"{advice} Divide the 24 bits of depth by `16777215.0f`."
+            divide = " Divide the 24 bits of depth by `16777215.0f`."
+            return name, advice + divide * (name in ("integer_division", "wrong_scale"))
     return None

@@ -50,5 +50,7 @@ def explain(case: Case, got: np.ndarray) -> Explanation:
     if (line := weights((f + n - 2 * n * f / got) / (f - n), parts, tolerance)) is None:
         return None
     said = f"Depths 0 and 1 give {got[0, 0]:.4g} and {got[-1, -1]:.4g}, not `n` and `f`."
+    if np.allclose(line, (-2, 1), atol=0.01):
+        return "reversed", f"{said} Either `n` and `f` have changed places, or `z` runs backwards."
     said += f" It is as if `z` ran from {line[1]:.3g} to {line.sum():.3g}."
     return "depth_range", f"{said} The starter's formula needs `z` from -1 to 1."

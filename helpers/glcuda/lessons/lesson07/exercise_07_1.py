@@ -24,11 +24,15 @@ def expected(case: Case) -> list[int]:
 def run(plan_chunks: Any, case: Case, harness: Harness) -> list[int] | None:
     if (plan := plan_chunks(case.nbytes, case.chunk)) is None:
         return None
+    if len(plan := list(plan)) != 2:
+        raise Wrong("not_two_lists", f"Return two lists, `offsets, sizes`, not {len(plan)} items.")
     (offsets, sizes), end = map(list, plan), 0
     if not all(isinstance(number, Integral) for number in offsets + sizes):
         raise Wrong("not_integers", "Return two lists of integers: the offsets and the sizes.")
     if len(offsets) != len(sizes):
         raise Wrong("unequal_lists", f"There are {len(offsets)} offsets but {len(sizes)} sizes.")
+    if len(sizes) > 1 and sizes == [*offsets[1:], case.nbytes]:
+        raise Wrong("ends_as_sizes", "The second list holds each chunk's end. Subtract its offset.")
     for offset, size in sorted(zip(offsets, sizes, strict=True)):
         for is_wrong, name, advice in [
             (size <= 0, "empty_chunk", "Add a last chunk only if some bytes are left."),

@@ -55,4 +55,7 @@ def explain(case: Case, got: np.ndarray) -> Explanation:
     ]:
         if np.array_equal(yours[1:-1, 1:-1], values[1:-1, 1:-1]):
             return name, advice
+    if len(wrong := np.flatnonzero((got != expected(case)).any(axis=(1, 2, 3)))) == 1:
+        part = f"`.{'xyzw'[wrong[0]]}`"
+        return "one_plane", f"Only plane {wrong[0]} is wrong. Subtract {part} from {part} there."
     return None

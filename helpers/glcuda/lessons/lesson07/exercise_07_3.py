@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from glcuda.lessons.lesson07.compression import nvcomp
+from glcuda.lessons.lesson07.compression import ON_GPU, nvcomp
 from glcuda.seam import cp
 from glcuda.teach.exercises import Case, Harness, Wrong, poison, rules
 
@@ -26,6 +26,8 @@ hints = [
 NOT_ZSTD = "wrong_format", '`zstandard` reads only Zstd. Give the codec `algorithm="Zstd"`.'
 NOT_RAW = "not_raw", "Only nvCOMP reads its container. Set `bitstream_kind` to `RAW`."
 errors = {"An algorithm other than": NOT_ZSTD, "A bitstream_kind other than": NOT_RAW}
+TOO_LATE = "The buffer's memory was used after the unmap. It must stay mapped for `encode`."
+errors["has been unmapped"] = "unmapped_too_early", TOO_LATE
 # The stream is never destroyed, because an answer may keep a codec that uses it.
 lasting_stream = cache(lambda: cp.cuda.Stream(non_blocking=True))
 
@@ -51,10 +53,12 @@ def run(compress_buffer: Any, case: Case, harness: Harness) -> np.ndarray | None
         if any(each.get("algorithm", "").lower() != "zstd" for each in codecs):
             raise Wrong(*NOT_ZSTD)
         raise Wrong("not_the_output", "This is not plain Zstd. Return what a `RAW` codec encodes.")
-    decoded = zstandard.ZstdDecompressor().decompressobj().decompress(payload)
+    decoded = (decoder := zstandard.ZstdDecompressor().decompressobj()).decompress(payload)
     if len(decoded) != pixels.nbytes:
         found = f"It decodes to {len(decoded):,} bytes. Compress exactly `nbytes`, as one chunk."
         raise Wrong("whole_buffer" if len(decoded) == case.size else "wrong_length", found)
+    if decoder.unused_data and not ON_GPU:  # The stand-in is known to add no padding.
+        raise Wrong("whole_slot", "Unused bytes follow the Zstd data. Cut at its compressed size.")
     if address_read(encodings[-1].arguments) not in record.pointers:
         raise Wrong("copied", "`encode` must read the mapped memory itself, and not a copy.")
     if any(each.get("cuda_stream") != stream.ptr for each in codecs):

@@ -16,7 +16,7 @@ def routes(size: int, plain: float, smaller: int, send: float, decode: float, co
 
 cases = [
     routes(8_000_000, 0.001, 2_000_000, 0.007, 0.036, cores=4),
-    routes(900_000, 0.002, 700_000, 0.005, 0.011, cores=1),
+    routes(900_000, 0.005, 700_000, 0.002, 0.011, cores=1),
     routes(9_000_000, 0.008, 4_000_000, 0.003, 0.016, cores=8),
     routes(5_000_000, 0.5, 1_000_000, 0.25, 0.5, cores=2),  # The added time is exactly 0.
 ]
@@ -27,7 +27,7 @@ hints = [
     'If the added time is above 0, divide `plain["bytes"] - compressed["bytes"]` by it and return '
     "the result. Otherwise return `np.inf`.",
 ]
-NO_EXTRA = "Return `np.inf` if the added time is 0 or less, and only then."
+NO_EXTRA = "Return `np.inf` if the added time, with the decoding, is 0 or less, and only then."
 
 
 def expected(case: Case) -> list[float]:
@@ -43,7 +43,7 @@ def run(break_even: Any, case: Case, harness: Harness) -> list[float]:
         if right < math.inf:
             raise
         raise Wrong("no_extra_time", f"Your function divided by zero. {NO_EXTRA}") from None
-    if not isinstance(got, Real):
+    if not isinstance(got := got.item() if getattr(got, "ndim", 1) == 0 else got, Real):
         raise Wrong("no_result", f"Your function must return a number, and gave {got!r}.")
     if math.isclose(got, right, rel_tol=1e-6):
         return [right]

@@ -35,7 +35,12 @@ def run(play_all: Any, case: Case, harness: Harness) -> np.ndarray:
         if harness.record.of_answer("cudaGraphicsUnmap"):
             rules.unmapped(harness.record, "called `present()`")
         rules.opengl_may_work(harness.record, "present")
-        shown.append(np.hstack([teach.read_buffer(each).reshape(shape) for each in buffers]))
+        now = [teach.read_buffer(each).reshape(shape) for each in buffers]
+        empty = [k for k, each in enumerate(now) if (each == poison(1, "uint8")).all()]
+        if 0 < len(empty) < len(now):
+            found = f"At `present()`, nothing had been copied to the buffers at indices {empty}."
+            raise Wrong("buffer_skipped", f"{found} Each array needs its own buffer's pointer.")
+        shown.append(np.hstack(now))
 
     harness.require(rules.registered_at_most, case.buffers)
     harness.require(rules.hand_overs_at_most, case.frames, "One call can take all the buffers.")
