@@ -77,6 +77,7 @@ def by_runs(sizes, draw):
                 ),
             ),
             ("wrong_size", edit("texture((height, width))", "texture((width, height))")),
+            ("frame_skipped", edit("draw(shared)", "    draw(shared)")),
             ("not_shared", edit("draw(shared)", "draw(shared.gl_id)")),
             (
                 "left_registered",
@@ -112,6 +113,13 @@ extern "C" __global__ void bounce(Spark* sparks, int count, float dt) {
             (ABOVE, edit(BRACED, f"{REBOUND} {BOUNCE}")),
             (ABOVE, edit("position[1] < 0", "position[1] > 0")),
             (ABOVE, edit("position[1] < 0", "velocity[1] < 0")),
+            (
+                ("wrong_step", "vy is not stored"),
+                edit(
+                    "* velocity = position + 3",
+                    " velocity[] = {position[3], position[4], position[5]}",
+                ),
+            ),
             (("wrong_step", "Step 1"), edit("-= 9.8f", "+= 9.8f")),
             (("wrong_step", "Step 1"), edit("9.8f * dt", "9.8f")),
             (("wrong_step", "Step 1"), edit(GRAVITY, "")),
@@ -124,6 +132,15 @@ extern "C" __global__ void bounce(Spark* sparks, int count, float dt) {
             ("wrong_guard", edit("i >= count", "6 * i >= count")),
             ("sparks_shared", edit("blockIdx.x * blockDim.x + ", "")),
             ("guard_off_by_one", edit("i >= count", "i > count")),
+            (
+                ("no_floor", "after step 2"),
+                edit(
+                    "if (position[1] < 0)",
+                    "if (y < 0)",
+                    GRAVITY,
+                    f"{GRAVITY} float y = position[1];",
+                ),
+            ),
             ("no_loss", edit("-0.5f", "-1")),
             ("no_rebound", edit("-0.5f", "0.5f")),
             ("no_floor", edit("position[1] < 0", "false")),

@@ -47,6 +47,7 @@ def to_texture(rgb):
             ("wrong_copy", edit("width * 4", "width * 3")),
             (("exception", "too long"), edit("rgba.data", "rgb.data")),
             ("through_host", edit(":3] = rgb", ":3] = cp.asarray(rgb.get())")),
+            (("flipped_rows", "`write_image`"), edit(":3] = rgb", ":3] = rgb[::-1]")),
             ("no_result", edit("return texture", "")),
             ("swapped_channels", edit(":3] = rgb", ":3] = rgb[..., ::-1]")),
         ],
@@ -77,6 +78,7 @@ def write_through_a_copy(resource, pixels):
     write_frame(resource, packed)
 """,
         wrong=[
+            ("order_kept", edit("cp.ascontiguousarray", "cp.array")),
             ("strides_ignored", edit("cp.ascontiguousarray", "cp.asarray")),
             (
                 "only_rows_mended",
@@ -178,6 +180,17 @@ def load_tiles(buffers, decode):
             view.array(future.result().shape, "uint8")[...] = cp.asarray(future.result())
 """,
         wrong=[
+            (("nothing_written", "No tile"), edit("glcuda.check(cudart.cudaMemcpy(", "# ")),
+            (
+                "tiles_exchanged",
+                edit(
+                    "import ThreadPoolExecutor",
+                    "import ThreadPoolExecutor, as_completed",
+                    "pool.map(decode, range(len(buffers)))",
+                    "(job.result() for job in as_completed("
+                    "pool.submit(decode, i) for i in range(len(buffers))))",
+                ),
+            ),
             ("pool_removed", edit("pool.map", "map")),
             (
                 ("pool_removed", "the function and the index"),
@@ -204,6 +217,10 @@ def invert(resource, width, height):
 """,
         wrong=[
             ("error_left_behind", edit(CLEAR, "#", "glcuda.check(cudart.cudaGetLastError())", "")),
+            (
+                ("old_error", "not inside `check`"),
+                edit(CLEAR, "glcuda.check(cudart.cudaGetLastError())  #"),
+            ),
             ("not_on_device", edit("return result", "return result.get()")),
             (("old_error", "is an old error"), edit(CLEAR, "cudart.cudaPeekAtLastError()  #")),
         ],

@@ -24,6 +24,7 @@ def masked_texels(picture, mask):
     return out
 """,
         wrong=[
+            ("wrong_axis_flipped", edit(".flip(0)", "", ".permute", ".flip(0).permute")),
             ("flipped_rows", edit(".flip(0)", "")),
             ("mask_not_flipped", edit("mask[None]", "mask.flip(0)[None]")),
             ("alpha_is_one", edit(".float()", " / 255")),
@@ -68,6 +69,8 @@ def apply_model(image, model):
             ("written_as_rgb", edit(WRITE, WRITE.replace("BGR", "RGB"))),
             ("model_got_bottom_row_first", edit("[None])", "[None].flip(2)).flip(2)")),
             ("not_a_tensor", edit(TO_MODEL, "picture[None]")),
+            ("not_written_back", edit("(result,", "(picture,")),
+            ("not_checked", edit("from_dlpack", "as_tensor")),
             ("not_nchw", edit("[None]", "")),
             ("not_floats", edit(', dtype="float32"', "")),
             ("not_written_back", edit(WRITE, "")),

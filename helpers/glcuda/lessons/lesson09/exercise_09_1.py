@@ -59,6 +59,8 @@ def explain(case: Case, got: np.ndarray) -> Explanation:
         step = "Step 2 is wrong. x, y and z each move by their velocity times `dt`."
     elif np.allclose(high[:, :3], before[::2, :3] + high[:, 3:] * case.dt, 0, tolerance):
         step = "Step 1 is wrong. In flight, only vy changes, by `-9.8 * dt`."
+    elif not wrong[::2, :3].any() and (high[:, 4] == before[::2, 4]).all():
+        step = "The position is right, but the new vy is not stored in `vertices`."
     else:
         step = "Check that each step stores its result in the right floats."
     spark = np.argmax(wrong.any(axis=1))
@@ -74,9 +76,10 @@ SHARED = (
 errors = {"This is a race": ("sparks_shared", SHARED)}
 LATE = "The sparks move by the velocity that they had before gravity changed it."
 DOWN = "A spark that hits the floor still moves downwards. Change the sign of vy too."
+FLOOR = "The sparks fall through the floor. Step 3 must test the new y, after step 2."
 mistakes = [
     Mistake("old_velocity", LATE, lambda case: expected(case, late=True)),
-    Mistake("no_floor", "The sparks fall through the floor.", lambda case: expected(case, None)),
+    Mistake("no_floor", FLOOR, lambda case: expected(case, None)),
     Mistake("no_rebound", DOWN, lambda case: expected(case, 0.5)),
     Mistake("no_loss", "The bounce must also halve the speed.", lambda case: expected(case, -1)),
 ]

@@ -33,6 +33,8 @@ def run(follow_window: Any, case: Case, harness: Harness) -> Any:
         if len(pictures) == len(visible):
             raise Wrong("frame_count", f"You drew more than {len(visible)} frames. {rule}")
         if (found := shared.shape[1::-1]) != (size := visible[len(pictures)]):
+            if pictures and size == visible[len(pictures) - 1] and found in visible:
+                raise Wrong("frame_skipped", "Call `draw` also when the size has not changed.")
             raise Wrong("wrong_size", f"`draw` got the size {found}, and needs {size}. {rule}")
         if shared.dtype != "uint8" or shared.shape[2] != 4:
             raise Wrong("wrong_format", "`draw` needs a texture of the format `GL_RGBA8`.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from glcuda.teach.exercises import Case, Explanation, Harness
+from glcuda.teach.exercises import Case, Explanation, Harness, Mistake
 
 cases = [Case(151, 101), Case(64, 48), Case(5, 3), Case(1, 1)]
 on_device = True
@@ -30,3 +30,7 @@ def explain(case: Case, got: Any) -> Explanation:
             found = f"The texture holds the bytes of `{dtype}` values."
             return "wrong_bytes", f"{found} A copy converts nothing, so the data must be `uint8`."
     return None
+
+
+FLIPPED = "The rows are in reverse order. `write_image` reverses them, and `write` does not."
+mistakes = [Mistake("flipped_rows", FLIPPED, lambda case: expected(case)[::-1])]

@@ -1,12 +1,13 @@
 """Registration fails in a thread pool."""
 
+import time
 from threading import current_thread
 from typing import Any
 
 import numpy as np
 
 import glcuda
-from glcuda.teach.exercises import Case, Harness, Wrong, poison
+from glcuda.teach.exercises import Case, Explanation, Harness, Mistake, Wrong, poison
 
 cases = [Case(151, 101, tiles=3), Case(5, 3, tiles=5), Case(1, 1, tiles=1)]
 layer = "tile"
@@ -29,6 +30,7 @@ def run(load_tiles: Any, case: Case, harness: Harness) -> Any:
         if current_thread() is caller:
             advice = "Give the pool the function and the index, so that the pool makes the call."
             raise Wrong("pool_removed", f"`decode` ran on the calling thread. {advice}")
+        time.sleep(0.2 * (index == 0))  # So the tiles do not finish in their order.
         return tiles[index]
 
     buffers = [harness.gl_buffer(poison(tile.shape, "uint8")) for tile in tiles]
@@ -41,3 +43,13 @@ def run(load_tiles: Any, case: Case, harness: Harness) -> Any:
         found = "A worker cannot use the buffers' OpenGL context, and a new one lacks the buffers."
         raise Wrong("wrong_thread", f"{found} Register, map and unmap outside the pool.") from None
     return np.reshape([glcuda.teach.read_buffer(name) for name in buffers], tiles.shape)
+
+
+def explain(case: Case, got: np.ndarray) -> Explanation:
+    if sorted(map(bytes, got)) != sorted(map(bytes, expected(case))):
+        return None
+    return "tiles_exchanged", "Tiles finish in any order. Tile `i` belongs in `buffers[i]`."
+
+
+EMPTY = "No tile was copied into its buffer. `array[...] = x` copies, and `array = x` does not."
+mistakes = [Mistake("nothing_written", EMPTY, lambda case: poison(expected(case).shape, "uint8"))]

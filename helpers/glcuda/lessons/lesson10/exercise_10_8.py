@@ -14,7 +14,10 @@ hints = [
     "Print `cudart.cudaPeekAtLastError()` at the start of the `else` branch.",
     "Call `cudart.cudaGetLastError()` at the start of the `else` branch, to clear it.",
 ]
-OLD = "It is an old error, from an earlier call that failed. Clear it where you handle it."
+OLD = (
+    "It is an old error, from an earlier call that failed. Clear it after that call, with a "
+    "`cudaGetLastError` that is not inside `check`."
+)
 
 
 def expected(case: Case) -> Any:
@@ -27,7 +30,9 @@ def run(invert: Any, case: Case, harness: Harness) -> Any:
     try:
         result = invert(harness.register(name, target), case.width, case.height)
     except InteropError as error:
-        if "NotMappedAs" in error.what and harness.record.of_answer("cudaMemcpy"):
+        # `check` clears the error that it raises. If that finds none, the answer has just read it.
+        was_read = any(not c.result[0] for c in harness.record.of_answer("cudaGetLastError")[-1:])
+        if "NotMappedAs" in error.what and (was_read or harness.record.of_answer("cudaMemcpy")):
             raise Wrong("old_error", f"{error.what} {OLD}") from None
         raise
     if status := cudart.cudaGetLastError()[0]:

@@ -53,7 +53,9 @@ ALPHA = "`True` became an alpha of 1, which is nearly transparent. It must be 25
 CLAMP = "Values outside the range did not fit in a byte. Clamp before you convert."
 ROUND = "The conversion to `uint8` cuts off the fraction. Call `.round()` before it."
 RANGE = "All negative values became black. Move the range from -1..1 to 0..1 first."
+AXIS = "The channels are reversed, not the rows. Before `permute`, axis 0 is the channels."
 mistakes = [
+    Mistake("wrong_axis_flipped", AXIS, lambda case: expected(case)[::-1, :, ::-1]),
     Mistake("mask_not_flipped", MASK, lambda case: expected(case, alpha=lambda m: 255 * m[::-1])),
     Mistake("alpha_is_one", ALPHA, lambda case: expected(case, alpha=lambda mask: mask)),
     Mistake("not_clamped", CLAMP, lambda case: expected(case, clamp=False)),

@@ -54,8 +54,8 @@ def run(apply_model: Any, case: Case, harness: Harness) -> np.ndarray:
             raise Wrong("through_host", f"`{call.name}` copied the pixels to the host. {NO_COPY}")
     if not batches:
         raise Wrong("model_not_called", "Your function did not call `model`.")
-    if np.array_equal(result := harness.read(texture), case.image()):
-        raise Wrong("not_written_back", "The texture is unchanged. Write the model's result to it.")
+    if np.array_equal((result := harness.read(texture))[..., :3], case.image()[..., :3]):
+        raise Wrong("not_written_back", "The colours are unchanged. Write what `model` returns.")
     harness.require(rules.hand_overs_at_most, 1, "Read, call `model` and write in one map.")
     return result
 
@@ -64,6 +64,8 @@ NO_COPY = "`torch.from_dlpack` takes a CuPy array, and `write_image` takes a ten
 RGB_IN = '`model` got its channels as RGB. Pass `channels="BGR"` in both calls.'
 RGB_OUT = 'Red and blue are swapped. `write_image` needs `channels="BGR"` too.'
 ROWS = "`model` got the picture upside down. `read_image` gives the top row first."
+DLPACK = "Only a GPU can make a tensor in this way. `torch.from_dlpack` works on the simulator too."
+errors = {"Cannot initialize CUDA": ("not_checked", DLPACK)}
 mistakes = [
     Mistake("model_got_rgb", RGB_IN, lambda case: expected(case, channel_step=-1)),
     Mistake("written_as_rgb", RGB_OUT, lambda case: expected(case)[..., [2, 1, 0, 3]]),

@@ -15,9 +15,9 @@ hints = [
 ]
 
 
-def expected(case: Case) -> np.ndarray:
+def expected(case: Case, size: Any = abs) -> np.ndarray:
     photo = case.image()[..., :3].astype(int)
-    return np.insert(abs(np.diff(photo, axis=1, append=photo[:, -1:])), 3, 255, 2).astype(np.uint8)
+    return np.insert(size(np.diff(photo, axis=1, append=photo[:, -1:])), 3, 255, 2).astype(np.uint8)
 
 
 def run(kernel: Any, case: Case, harness: Harness) -> np.ndarray:
@@ -28,4 +28,8 @@ def run(kernel: Any, case: Case, harness: Harness) -> np.ndarray:
 
 
 BLACK = "Every difference is 0. Fetch two neighbours, both as `uchar4`, because `photo` has bytes."
-mistakes = [Mistake("no_difference", BLACK, lambda case: expected(case) * (0, 0, 0, 1))]
+WRAPPED = "Negative differences wrap around to large bytes. Take `abs` of each difference."
+mistakes = [
+    Mistake("no_difference", BLACK, lambda case: expected(case) * (0, 0, 0, 1)),
+    Mistake("no_abs", WRAPPED, lambda case: expected(case, np.positive)),
+]

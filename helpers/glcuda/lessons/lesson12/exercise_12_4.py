@@ -24,11 +24,11 @@ hints = [
 ]
 
 
-def expected(case: Case, steps: int | None = None, edge: Any = "wrap") -> np.ndarray:
+def expected(case: Case, steps: int | None = None, edge: Any = "wrap", own: int = 0) -> np.ndarray:
     cells = np.random.default_rng(case.width).random((case.height, case.width)) < 0.4
     for _ in range(case.frames if steps is None else steps):
         nine = np.lib.stride_tricks.sliding_window_view(np.pad(cells, 1, edge), (3, 3))
-        around = nine.sum(axis=(2, 3)) - cells
+        around = nine.sum(axis=(2, 3)) - (1 - own) * cells
         cells = (around == 3) | (around == 2) & cells
     return np.dstack([255 * cells] * 3).astype(np.uint8)
 
@@ -60,7 +60,9 @@ def run(text: Any, case: Case, harness: Harness) -> np.ndarray:
 BEHIND = "The picture is one step behind. In each frame, first step, then paint, and then draw."
 ONE_STEP = "The picture shows only one step. Keep each frame's cells for the next frame."
 NO_WRAP = "Cells at an edge miss their neighbours at the opposite edge."
+ITSELF = "Each cell counts itself as a neighbour. Add only the 8 cells around it."
 mistakes = [
+    Mistake("counts_itself", ITSELF, lambda case: expected(case, own=1)),
     Mistake("one_step_behind", BEHIND, lambda case: expected(case, case.frames - 1)),
     Mistake("state_not_kept", ONE_STEP, lambda case: expected(case, 1)),
     Mistake("no_wrap", NO_WRAP, lambda case: expected(case, edge="constant")),
