@@ -31,6 +31,7 @@ ANSWERS = {
         alternative=edit("i >= n - 1", "i < 1 || i >= n", "out[i] =", "i--; out[i] ="),
         wrong=[
             ("wrong_sign", edit("in[i + 1] - in[i]", "in[i] - in[i + 1]")),
+            ("same_element", edit("in[i + 1] - in[i]", "in[i] + 1 - in[i]")),
             (("guard_off_by_one", "must be 299"), edit("n - 1", "n - 2")),
             (("guard_off_by_one", "exactly 299"), edit("n - 1", "n")),
             (("wrong_guard", "must be 299"), edit(">= n - 1", "> n")),
@@ -50,6 +51,13 @@ ANSWERS = {
             ("block_ignored", edit("i = first", "i = threadIdx.x")),
             ("no_first_value", edit("int sum = 0;", "int sum;")),
             ("not_added", edit("sum += ", "sum = ")),
+            (
+                "wrong_elements",
+                edit(
+                    "i = first; i < n; i += gridDim.x * blockDim.x",
+                    "i = 42 * first; i < min(n, 42 * first + 42); i++",
+                ),
+            ),
             ("step_of_one_block", edit("gridDim.x * blockDim.x", "blockDim.x")),
             ("step_in_blocks", edit("gridDim.x * blockDim.x", "gridDim.x")),
             ("sum_not_zeroed", edit("sums[first] =", "sums[first] +=")),
@@ -111,6 +119,8 @@ ANSWERS = {
             (("wrong_stride", "96 elements apart"), edit("out[y * width", "out[y * (pitch / 4)")),
             ("pitch_ignored", edit(ROW, "in + y * width")),
             ("pitch_not_in_bytes", edit(ROW, "in + y * pitch")),
+            ("not_floats", edit("row[x]", "((const char*)row)[4 * x]")),
+            ("misaligned", edit("y * pitch", "y * pitch + x", "row[x]", "*row")),
         ],
     ),
     "00a.7": Answers(
@@ -193,6 +203,7 @@ extern "C" __global__ void block_totals(const int* values, int* totals, int n) {
             (("elements_missed", "0 to 254"), edit("k < 256", "k < 255")),
             (("elements_missed", "1 to 255"), edit("k = 0", "k = 1")),
             ("running_total", edit("k < 256", "k <= threadIdx.x")),
+            ("one_writer", edit("out[i] = total", "if (threadIdx.x == 0) out[i] = total")),
             ("own_element_only", edit("out[i] = total", "out[i] = tile[threadIdx.x]")),
             (
                 "reads_other_elements",
@@ -233,7 +244,7 @@ extern "C" __global__ void histogram(const unsigned char* pixels, int* counts, i
             (("out_of_bounds", "only if `i < n`"), edit("if (i >= n) return;", "")),
             ("no_such_bin", edit(" / 16", "")),
             ("no_such_bin", edit(" / 16", " * 16 / 255")),
-            (("wrong_total", "3,749"), edit("i >= n", "i >= n - 1")),
+            (("guard_off_by_one", "must be 3750"), edit("i >= n", "i >= n - 1")),
             (("wrong_total", "`atomicAdd`"), edit(COUNT, "counts[pixels[i] / 16] = 1;")),
             ("wrong_bin_width", edit("/ 16", "/ 17")),
             ("remainder_as_bin", edit("/ 16", "% 16")),

@@ -66,6 +66,7 @@ ANSWERS = {
             (("compile_error", "color"), edit("colour = ", "color = ")),
             (("compile_error", "needs four values in all"), edit("blue, 1.0", "blue")),
             ("not_swizzled", edit(".bgr", "")),
+            (("nothing_written", "`out`"), edit("colour = ", "vec4 color = ")),
             (("wrong_colour", "Alpha is 0"), edit("blue, 1.0", "blue, 0.0")),
         ],
     ),
@@ -73,12 +74,13 @@ ANSWERS = {
         starter=("misplaced", "0.1 to 0.9"),
         alternative=edit("2.0 * corner - 1.0, 0.0, 1.0", "corner - 0.5, 0.0, 0.5"),
         wrong=[
-            (("misplaced", "-0.4 to 0.4"), edit("2.0 * corner - 1.0", "corner - 0.5")),
+            ("not_doubled", edit("2.0 * corner - 1.0", "corner - 0.5")),
             ("flipped_rows", edit("2.0 * corner - 1.0", "(2.0 * corner - 1.0) * vec2(1, -1)")),
             (("flipped_rows", "mirrored"), edit("2.0 * corner - 1.0", "1.0 - 2.0 * corner")),
             ("nothing_drawn", edit("2.0 * corner - 1.0", "corner * 100.0")),
             (("misplaced", "-0.9 to -0.1"), edit("2.0 * corner - 1.0", "corner - 1.0")),
             ("misplaced", edit("2.0 * corner - 1.0", "2.0 * corner")),
+            (("misplaced", "must stay 1"), edit("2.0 * corner - 1.0", "2.0 * (corner - 1.0)")),
         ],
     ),
     "00b.4": Answers(
@@ -90,6 +92,13 @@ ANSWERS = {
             ("vertex_offset", edit("(12)", "(3)")),
             ("vertex_stride", edit("24", "0")),
             ("not_described", edit("Pointer(1, 3", "Pointer(1, 4")),
+            (
+                "other_array",
+                edit(
+                    "GL.glVertexAttribPointer",
+                    "GL.glBindVertexArray(GL.glGenVertexArrays(1)); GL.glVertexAttribPointer",
+                ),
+            ),
             ("not_enabled", edit("GL.glEnableVertexAttribArray(1)", "")),
         ],
     ),
@@ -105,6 +114,7 @@ ANSWERS = {
             ("misplaced", edit("* scale", "* 0.5")),
             ("not_shifted", edit(" + shift", "")),
             ("nothing_drawn", edit("scale", "size")),
+            (("nothing_drawn", "no uniform named `scale`"), edit("uniform float", "in float")),
         ],
     ),
     "00b.6": Answers(
@@ -114,7 +124,7 @@ ANSWERS = {
             ("flipped_rows", edit("1.0 - uv.y", "uv.y")),
             (("swapped_channels", "BGRA"), edit(".bgra", "")),
             (("swapped_channels", "ARGB"), edit(".bgra", ".abgr")),
-            ("mirrored_columns", edit("vec2(uv.x, 1.0 - uv.y)", "1.0 - uv")),
+            (("mirrored_columns", "only y"), edit("vec2(uv.x, 1.0 - uv.y)", "1.0 - uv")),
         ],
     ),
     "00b.7": Answers(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glcuda.lessons.lesson00a.launches import elements, numbers, on_numbers
-from glcuda.teach.exercises import Case, Mistake, poison
+from glcuda.teach.exercises import Case, Explanation, Mistake, poison
 
 kernel = "differences"
 # The task promises n threads, so n - 1 must not be a multiple of 256.
@@ -16,6 +16,11 @@ hints = [
 
 def expected(case: Case) -> np.ndarray:
     return np.diff(numbers(case))
+
+
+def explain(case: Case, got: np.ndarray) -> Explanation:
+    found = f"Every difference is {got[0]}. Read two different elements, `in[i + 1]` and `in[i]`."
+    return ("same_element", found) if got.size > 1 and (got == got[0]).all() else None
 
 
 run = on_numbers(expected)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glcuda.lessons.lesson00a.launches import elements, numbers, on_numbers
-from glcuda.teach.exercises import Case, Mistake, poison
+from glcuda.teach.exercises import Case, Explanation, Mistake, poison
 
 kernel = "partial_sums"
 cases = [elements(1000, block=8, grid=3), elements(64, 16, 2), elements(5, 2, 4)]
@@ -22,6 +22,11 @@ def expected(case: Case, step: int = 0, start: int = 0) -> np.ndarray:
 def one_for_each_block(case: Case) -> np.ndarray:
     sums = expected(case)[case.block - 1 :: case.block]  # The block's last thread writes last.
     return np.r_[sums, poison(case.grid * (case.block - 1), "int32")]
+
+
+def explain(case: Case, got: np.ndarray) -> Explanation:
+    found = f"The sums have the right total, but the threads took the wrong elements. {STEP}"
+    return ("wrong_elements", found) if got.sum() == numbers(case).sum() else None
 
 
 run = on_numbers(expected)

@@ -29,6 +29,8 @@ def run(kernel: Any, case: Case, harness: Harness) -> Any:
     if written.writes.any() and not shared_accesses:
         advice = "Store each element in a `__shared__` array, and add up that array."
         raise Wrong("nothing_shared", f"No value went through shared memory. {advice}")
+    if written.writes.sum() == -(-case.n // BLOCK) < case.n:
+        raise Wrong("one_writer", "Each block writes once. Every thread must write its `out[i]`.")
     harness.launch(kernel, (case.n,), *args)
     return args[1]
 

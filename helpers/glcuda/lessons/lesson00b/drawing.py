@@ -7,7 +7,7 @@ from OpenGL import GL
 
 from glcuda import teach
 from glcuda.teach.diagnosis.patterns import CHANNELS
-from glcuda.teach.exercises import Case, Explanation, Harness, Wrong
+from glcuda.teach.exercises import Case, Explanation, Harness, Wrong, poison
 
 PLACE = """#version 450 core
 layout(location = 0) in vec3 position;
@@ -50,7 +50,9 @@ def flat(case: Case, colour: tuple[int, ...] = (0, 0, 0)) -> np.ndarray:
 
 def shaded(fragment: str, case: Case, harness: Harness) -> np.ndarray:
     teach.draw_fullscreen(fragment, teach.make_framebuffer(target := harness.blank_texture(case)))
-    return harness.read(target)
+    if ((pixels := harness.read(target)) == poison(1, "uint8")).all():
+        raise Wrong("nothing_written", "The variable that is declared with `out` gets no value.")
+    return pixels
 
 
 def drawn(case: Case, vertices: int, count: int, program: int = 0, framebuffer: int = 0) -> Any:
@@ -77,7 +79,12 @@ def in_white(vertex: str, case: Case, points: np.ndarray, **uniforms: Any) -> np
         except GL.GLError:
             raise Wrong("uniform_type", f"The uniform `{name}` must be a `{kind}`.") from None
     vertices = teach.make_vertex_array(teach.make_buffer(points.astype("f4")), points.shape[1])
-    return drawn(case, vertices, len(points), program)
+    pixels = drawn(case, vertices, len(points), program)
+    unused = [f"`{name}`" for name in uniforms if GL.glGetUniformLocation(program, name) < 0]
+    if unused and not pixels.any():
+        found = f"Nothing was drawn, and `gl_Position` uses no uniform named {' or '.join(unused)}."
+        raise Wrong("nothing_drawn", f"{found} The check sets only a `uniform` of that exact name.")
+    return pixels
 
 
 def wrong_colour(case: Case, got: np.ndarray, colour: tuple[int, ...]) -> Explanation:
@@ -90,7 +97,7 @@ def wrong_colour(case: Case, got: np.ndarray, colour: tuple[int, ...]) -> Explan
     return ("wrong_colour", " ".join([*said, advice])) if said else None
 
 
-def misplaced(case: Case, got: np.ndarray, expected: Any) -> Explanation:
+def misplaced(case: Case, got: np.ndarray, expected: Any, advice: str = "") -> Explanation:
     mine, needed = (pixel_centres(case)[image.any(axis=2)].T for image in (got, expected(case)))
     said = [
         f"The visible shape's {name} runs from {a.min():.1f} to {a.max():.1f}, and should run "
@@ -98,4 +105,4 @@ def misplaced(case: Case, got: np.ndarray, expected: Any) -> Explanation:
         for name, a, b in zip("xy", mine, needed, strict=True)
         if a.size and max(abs(a.min() - b.min()), abs(a.max() - b.max())) > 0.06
     ]
-    return ("misplaced", " ".join(said)) if said else None
+    return ("misplaced", " ".join([*said, advice]).strip()) if said else None

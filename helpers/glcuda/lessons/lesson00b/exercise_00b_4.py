@@ -33,6 +33,8 @@ def run(describe_colour: Any, case: Case, harness: Harness) -> Any:
     slot = ask(GL.GL_VERTEX_ATTRIB_BINDING)
     offset = ask_slot(GL.GL_VERTEX_BINDING_OFFSET, slot) + ask(GL.GL_VERTEX_ATTRIB_RELATIVE_OFFSET)
     size, kind = ask(GL.GL_VERTEX_ATTRIB_ARRAY_SIZE), ask(GL.GL_VERTEX_ATTRIB_ARRAY_TYPE)
+    if size != 3 and harness.record.of_answer("glGenVertexArrays", "glCreateVertexArrays"):
+        raise Wrong("other_array", "You made a new vertex array. Use the one that is bound.")
     if (size, kind) != (3, GL.GL_FLOAT):
         raise Wrong("not_described", "Describe attribute 1 as 3 values of type `GL_FLOAT`.")
     if (stride := ask_slot(GL.GL_VERTEX_BINDING_STRIDE, slot)) != 24:

@@ -23,7 +23,7 @@ def run(vertex: str, case: Case, harness: Harness) -> object:
 explain = partial(misplaced, expected=expected)
 ORDER = "The shift was scaled too. Multiply first, and then add."
 SAME = "The size has not changed. Multiply `position` by `scale`, but leave w at 1."
-EMPTY = "Nothing was drawn. A uniform that nobody sets is 0. Is its name exactly `scale`?"
+EMPTY = "Nothing was drawn. Apply the uniforms to x and y only. Keep z at 0, and w at 1."
 mistakes = [
     Mistake("shift_scaled", ORDER, lambda c: rasterise(c, (TRIANGLE + c.shift) * c.scale)),
     Mistake("not_scaled", SAME, lambda c: rasterise(c, TRIANGLE + c.shift)),

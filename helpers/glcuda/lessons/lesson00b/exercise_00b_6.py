@@ -3,7 +3,7 @@
 from OpenGL import GL
 
 from glcuda.lessons.lesson00b.drawing import shaded
-from glcuda.teach.exercises import Case, Harness
+from glcuda.teach.exercises import Case, Harness, Mistake
 
 cases = [Case(150, 101), Case(5, 3)]
 tolerance = 1
@@ -12,6 +12,8 @@ hints = [
     "Read at `vec2(uv.x, 1.0 - uv.y)`. Then put `.bgra` after the call.",
 ]
 expected = Case.image
+MIRRORED = "The picture is upright, but mirrored. Reverse only y, and leave x as it is."
+mistakes = [Mistake("mirrored_columns", MIRRORED, lambda case: case.image()[:, ::-1])]
 
 
 def run(fragment: str, case: Case, harness: Harness) -> object:
