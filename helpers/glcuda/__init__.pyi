@@ -14,6 +14,8 @@ from .interop.share import share_buffer as share_buffer
 from .interop.share import share_texture as share_texture
 from .interop.status import check as check
 from .interop.views import BufferView as BufferView
+from .screen.core import Screen as Screen
+from .screen.core import imshow as imshow
 from .seam import cp as cp
 from .seam import cudart as cudart
 from .teach.diagnosis import diagnose as diagnose

@@ -17,6 +17,7 @@ class Topic(Enum):
     DEBUGGING = "from a symptom to its cause", 10
     TENSORS = "other libraries' arrays, and pictures as they hold them", 11
     PICTURE_FORMATS = "three channels, sRGB, multisampling and video frames", 11
+    LIVE = "live pictures, their events and their recordings", 13
 
     @property
     def lesson(self) -> int:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from lessons.desktop import xvfb
+from desktop import xvfb
 from support import require, run_program
 
 FRAME = """

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from glcuda import paths
+from glcuda import context, paths
 from glcuda.teach.exercises import files
 from glcuda.teach.exercises.definition import load as load_definition
 from glcuda.teach.exercises.judge import judge
@@ -87,7 +87,7 @@ def is_plain(node):
 def checked_by(number, cell):
     """What a cell passes to check(), if it stands in the starter's place in its lesson."""
     (notebook,) = paths.NOTEBOOKS.glob(f"{number.partition('.')[0]}_*.ipynb")
-    namespace = {}
+    namespace = {"ctx": context()}  # Constants such as `device` depend on its back end.
     for above in json.loads(notebook.read_bytes())["cells"]:
         if f"exercise-{number}" in above["metadata"].get("tags", ()):
             break

@@ -14,15 +14,9 @@ from glcuda.teach.exercises import files
 from lessons import kit
 from support import require
 
-CELLS = [
-    match.groups()
-    for file in sorted(Path(__file__).with_name("blind").glob("*.txt"))
-    for match in re.finditer(
-        r"^# %% (\S+) (right|wrong): (.*?)\n(.*?)(?=^# %% |\Z)",
-        file.read_text("utf-8"),
-        re.M | re.S,
-    )
-]
+CELL = re.compile(r"^# %% (\S+) (right|wrong): (.*?)\n(.*?)(?=^# %% |\Z)", re.M | re.S)
+FILES = sorted(Path(__file__).with_name("blind").glob("*.txt"))
+CELLS = [cell for file in FILES for cell in CELL.findall(file.read_text("utf-8"))]
 
 
 @pytest.mark.slow

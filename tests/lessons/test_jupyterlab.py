@@ -5,16 +5,12 @@ With GLCUDA_SCREENSHOTS=DIR it also photographs each step there, in the dark and
 
 import os
 import re
-import secrets
-import shutil
-import socket
-import subprocess
-import sys
 import time
 
 import nbformat
 import pytest
 
+from browser import NOTEBOOK, PATIENCE, go_to_cell, jupyterlab, playwright, retype_and_run
 from glcuda.cli.progress import read_progress
 from lessons import test_lesson03
 from lessons.kit import edit, solution_of
@@ -23,86 +19,12 @@ FOLDER = "Ann's $a$ <b>*lessons*"
 LESSON = "03_bilinear_sampling.ipynb"
 NUMBER = "03.1"
 ADVICE = "If you see no slider below, run this cell in JupyterLab."
-PATIENCE = 120  # seconds
-NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 
 
 @pytest.fixture
-def playwright():
-    try:
-        from playwright import sync_api
-    except ImportError:
-        sync_api = None
-    if sync_api is None or shutil.which("chromium") is None:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("needs the playwright package, and chromium on PATH")
-    sync_api.expect.set_options(timeout=PATIENCE * 1000)
-    return sync_api
-
-
-@pytest.fixture
-def address(playwright, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
-    token = secrets.token_hex()
-    options = [
-        *("--no-browser", "--ip=127.0.0.1", f"--port={port}", "--expose-app-in-browser"),
-        *("--ServerApp.port_retries=0", "--LabApp.extension_manager=readonly"),
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
-    private = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    environment = os.environ | {name: str(tmp_path / name.lower()) for name in private}
-    settings = tmp_path / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension"
-    settings.mkdir(parents=True)
-    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    # The default of JupyterLab 4.4 to 4.6. With it, ipykernel 7.0 to 7.3 use a second thread.
-    (settings / "kernels-settings.jupyterlab-settings").write_text(
-        '{"commsOverSubshells": "perCommTarget"}'
-    )
-    log = tmp_path / "server.log"
-    with log.open("w") as output:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "glcuda", "lab", str(tmp_path / FOLDER), *options],
-            env=environment | {"JUPYTER_TOKEN": token, "HISTFILE": str(tmp_path / "history")},
-            stdout=output,
-            stderr=output,
-        )
-    try:
-        deadline = time.monotonic() + PATIENCE
-        while "is running at" not in log.read_text("utf-8"):
-            assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}/?token={token}"
-    finally:
-        server.terminate()
-        server.wait(PATIENCE)
-
-
-@pytest.fixture
-def page(playwright, address, tmp_path):
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1400, "height": 1000})
-        page.set_default_timeout(PATIENCE * 1000)
-        page.goto(address)
+def page(tmp_path):
+    with jupyterlab(tmp_path, tmp_path / FOLDER) as page:
         yield page
-        page.screenshot(path=tmp_path / "last.png")
-        browser.close()
-
-
-def go_to_cell(page, index):
-    page.evaluate(f"{NOTEBOOK}.content.activeCellIndex = {index}")
-    page.evaluate(f"{NOTEBOOK}.content.scrollToItem({index}, 'start')")
-    return page.locator(f'.jp-Notebook .jp-Cell[data-windowed-list-index="{index}"]')
-
-
-def retype_and_run(page, index, source):
-    cell = go_to_cell(page, index)
-    cell.locator(".cm-content").click()
-    page.keyboard.press("Control+A")
-    page.keyboard.insert_text(source)
-    page.keyboard.press("Control+Enter")
-    return cell.locator(".jp-OutputArea")
 
 
 def photograph(page, output, name):
@@ -183,8 +105,8 @@ def renew_the_progress(expect, page, tmp_path):
     photograph(page, row, "progress")
 
 
-def test_a_learner_predicts_moves_the_sliders_and_solves_an_exercise(playwright, page, tmp_path):
-    expect = playwright.expect
+def test_a_learner_predicts_moves_the_sliders_and_solves_an_exercise(page, tmp_path):
+    expect = playwright().expect
     cells = nbformat.read(tmp_path / FOLDER / LESSON, as_version=4).cells
     code = [index for index, cell in enumerate(cells) if cell.cell_type == "code"]
     (rotation,) = tagged(cells, "rotation")

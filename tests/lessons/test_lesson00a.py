@@ -77,6 +77,8 @@ ANSWERS = {
             (("one_coordinate", "`out[a, b]` is `out[b]`"), edit("x * height + y", "x, y")),
             (("one_coordinate", "`in[a, b]` is `in[b]`"), edit("y * width + x", "y, x")),
             ("wrong_stride", edit("x * height + y", "x + y")),
+            (("wrong_thread_index", "ignores `threadIdx.y`"), edit("threadIdx.y", "threadIdx.x")),
+            (("wrong_thread_index", "ignores `blockIdx.y`"), edit("blockIdx.y", "blockIdx.x")),
             (("compile_error", "no kernel `transpose`"), edit("void transpose", "void other")),
             ("not_transposed", edit("x * height + y", "y * width + x")),
             (

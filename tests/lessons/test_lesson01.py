@@ -70,6 +70,7 @@ extern "C" __global__ void from_camera(const uchar3* in, cudaSurfaceObject_t out
             ("flip_off_by_one", edit("height - 1 - y", "height - y")),
             (("wrong_index", "moves by 1"), edit("3 * (row * width + x)", "3 * row * width + x")),
             ("guard_off_by_one", edit("x >= width", "x > width")),
+            (("wrong_dtype", "16 bytes, but a texel"), edit("make_uchar4", "make_float4")),
             ("alpha_of_one", edit("255", "1")),
             ("surface_x_not_in_bytes", edit("x * sizeof(uchar4)", "x")),
         ],

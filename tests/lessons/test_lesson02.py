@@ -16,6 +16,7 @@ def crop(array, x, y, out):
         wrong=[
             (("whole_pixel_shift", "21 up"), edit("texel_bytes, y)", "texel_bytes, 0)")),
             (("exception", "Rows do not count"), edit("bytes, y)", "bytes, y * texel_bytes)")),
+            (("exception", "Check the pitch"), edit("strides[0]", "strides[0] * out.itemsize")),
             ("x_in_pixels", edit("x * texel_bytes", "x")),
             (("wrong_copy", "has 16"), edit("channels * out.itemsize", "4")),
         ],

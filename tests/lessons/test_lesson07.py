@@ -86,6 +86,16 @@ def with_glcuda(buffer, nbytes, stream):
         return bytes(encoded[0].cpu())
 """,
         wrong=[
+            (
+                ("wrong_stream", "`with stream:`"),
+                f"""
+def on_the_current_stream(buffer, nbytes, stream, raw=nvcomp.BitstreamKind.RAW):
+    codec = {CODEC}
+    with glcuda.share_buffer(buffer) as shared, shared.map() as view:
+        data = view.array(nbytes, "uint8")
+        return bytes({ENCODE}.cpu())
+""",
+            ),
             ("not_raw", edit("bitstream_kind=raw, ", "")),
             ("wrong_format", edit('"Zstd"', '"LZ4"')),
             ("wrong_format", edit('algorithm="Zstd", ', "")),

@@ -93,6 +93,14 @@ def play_all(buffers, frames, present):
                 ),
             ),
             (("buffer_skipped", "[0, 1]"), edit("Pointer(resource)", "Pointer(resources[-1])")),
+            (
+                "opengl_while_mapped",
+                edit(
+                    UNMAP + PRESENT,
+                    "        try: present()\n"
+                    "        finally: check(cudart.cudaGraphicsUnregisterResource(resource))\n",
+                ),
+            ),
             ("frame_count", edit(PRESENT, "    present()\n")),
             (
                 "registered_too_often",

@@ -12,9 +12,9 @@ import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
+from desktop import PATIENCE, Window, eventually, weston, xvfb
 from glcuda import paths
 from glcuda.cli.execute import build_font_cache
-from lessons.desktop import PATIENCE, Window, eventually, weston, xvfb
 
 needs_x = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"

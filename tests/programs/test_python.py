@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from desktop import PATIENCE, Window, eventually, xvfb
 from glcuda.lessons.lesson12 import programs
-from lessons.desktop import PATIENCE, Window, eventually, xvfb
 from support import require
 
 VIEWER = str(programs.FOLDER / "viewer.py")

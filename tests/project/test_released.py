@@ -48,6 +48,7 @@ def objects():
         "exercise": teach.exercise("01.1"),
         "verdict": teach.exercise("01.1").check(None),
         "outcome": teach.run_isolated(int),
+        "screen": glcuda.Screen(1, 1, visible=False),
         "camera": teach.scenes.Camera(),
         "room": teach.scenes.Room(),
         "still_life": teach.scenes.StillLife(),

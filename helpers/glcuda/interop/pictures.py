@@ -21,7 +21,7 @@ def _refusal(what: str, rule: str, fix: str) -> InteropError:
     return InteropError(what, rule=rule, fix=fix, topic=Topic.TENSORS)
 
 
-def shape_of(size: tuple[int, ...], channels: Any, layout: str) -> tuple[Any, ...]:
+def shape_of(size: tuple[Any, ...], channels: Any, layout: str) -> tuple[Any, ...]:
     """`size` is (height, width), with layers first if there are any."""
     if layout not in _LAYOUTS:
         rule = f"The layout is one of {_LAYOUTS}. A batch axis needs no letter."

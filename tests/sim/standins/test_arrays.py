@@ -132,6 +132,13 @@ def test_wrapping_a_pointer():
     assert wrapped.__cuda_array_interface__["data"] == (owner.data.ptr + 8, False)
 
 
+@pytest.mark.parametrize("method", ["copy_from_device", "copy_from_device_async"])
+def test_copying_between_pointers(method):
+    source, target = cp.arange(1, 5, dtype="i4"), cp.zeros(4, "i4")
+    getattr(target.data + 4, method)(source.data, 8)
+    assert target.tolist() == [0, 1, 2, 0]
+
+
 @pytest.mark.parametrize(
     ("dtype", "expected"),
     [

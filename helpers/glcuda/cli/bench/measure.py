@@ -10,7 +10,7 @@ from functools import partial
 from OpenGL import GL
 
 import glcuda
-from glcuda.cli.bench import routes, tensor_routes
+from glcuda.cli.bench import routes, screen_routes, tensor_routes
 from glcuda.cli.bench.parts import Route
 from glcuda.interop.status import check
 from glcuda.seam import cp, cudart
@@ -25,6 +25,7 @@ GROUPS: dict[str, Callable[..., list[Route]]] = {
     "24-bit depth": routes.depth,
     "CHW float32 and RGBA8": tensor_routes.picture,
     "Colour and 24-bit depth": tensor_routes.colour_and_depth,
+    "Frame to JPEG": screen_routes.frame_to_jpeg,
     "Python's time": tensor_routes.python_time,
 }
 _ROUNDS = 5

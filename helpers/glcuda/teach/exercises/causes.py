@@ -40,6 +40,9 @@ class Finding(NamedTuple):
 
 def explain(trial: Trial) -> Finding:
     if trial.error:
+        first = trial.error.__context__
+        if isinstance(trial.error, InteropError) and isinstance(first, Wrong | NotSimulatedError):
+            trial.error = first  # The check stopped the answer, and so its `finally` block failed.
         frames = [
             (f.filename, f.lineno or 0, f.name)
             for f in traceback.extract_tb(trial.error.__traceback__)

@@ -95,11 +95,18 @@ def _why_not_copied(name: str, given: dict[str, Any], pointers: dict[int, int]) 
                 return f"{found} You copy {rows} rows from row {y} on. Rows do not count bytes."
             if x + width > size[0] * size[1]:
                 return f"{found} You copy {width} bytes of each row, from byte {x} on."
+            pitch = given.get("dpitch", given.get("spitch", width))
+            if pitch > width and "Host" not in getattr(given["kind"], "name", "Host"):
+                found = f"Its rows of {width} bytes are {pitch} bytes apart"
+                return f"{found}, and do not all lie in one array. Check the pitch and the pointer."
     for side in ("dst", "src"):
         if 0 < (room := _mapped_size(given[side], pointers)) < given.get("count", 0):
             return f"You copy {given['count']:,} bytes, but the buffer has {room:,}."
     kind = getattr(given["kind"], "name", given["kind"])
-    return f"Either the kind, `{kind}`, does not match the pointers, or the copy is too long."
+    found = f"Either the kind, `{kind}`, does not match the pointers, or the copy is too long."
+    if "2D" in name and (pitch := max(given.get("dpitch", 0), given.get("spitch", 0))) > width:
+        return f"The pitch, {pitch}, fits only if rows of {width} bytes lie that far apart. {found}"
+    return found
 
 
 def short_copy(call: Any, size: tuple[int, int], pointers: dict[int, int]) -> str:

@@ -60,7 +60,9 @@ def used_stream(record: Record, stream: int, *starts: str) -> None:
     """All calls whose names start in one of these ways were given `stream`."""
     for call in record.of_answer(*starts):
         if call.arguments.get("cuda_stream", call.stream) != stream:
-            raise Wrong("wrong_stream", f"`{call.name}` is not on the stream that you were given.")
+            found = f"`{call.name}` is not on the stream that you were given."
+            advice = " glcuda uses CuPy's current stream, which `with stream:` sets."
+            raise Wrong("wrong_stream", found + advice * call.through_glcuda)
 
 
 def launched_after_map(record: Record) -> None:

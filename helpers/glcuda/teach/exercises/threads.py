@@ -64,6 +64,13 @@ class _Launch:
             if rank < terms.shape[1] or np.abs(terms @ fit - at).max() > 0.01:
                 continue
             steps, jumps = np.rint(fit[:-1]).astype(int).reshape(2, count)
+            # An index that names the other axis moves one term there, and keeps their sum.
+            if steps @ self._record.block[:count] == jumps.sum():
+                for axis in np.flatnonzero((steps == 0) != (jumps == 0))[:1]:
+                    name, lost = "xy"[axis], "blockIdx" if steps[axis] else "threadIdx"
+                    found = f"Where a thread writes in `{source.name}` ignores `{lost}.{name}`."
+                    index = f"blockIdx.{name} * blockDim.{name} + threadIdx.{name}"
+                    yield "wrong_thread_index", f"{found} The {name} index is `{index}`."
             for axis, (step, jump, name) in enumerate(zip(steps, jumps, self._axes, strict=True)):
                 side = self._record.block[axis]
                 if jump != step * side and not (is_array and step == 0 != jump):
@@ -142,11 +149,15 @@ class _Launch:
                     yield "out_of_bounds", f"{found} {array.nbytes // size:,}. Its index is wrong."
                     continue
                 _, height, width, channels = array.shape
+                if size > (texel := channels * array.itemsize):
+                    found = f"{did} a value of {size} bytes, but a texel of `{source.name}` has"
+                    yield "wrong_dtype", f"{found} {texel}. Use the texel's own type."
+                    continue
                 found = f"{did} `{source.name}` at x = {x}, y = {y}."
                 found += " A surface's x counts bytes." if 0 <= y < height else ""
                 found += f" It has {height} rows of {width} texels"
                 name = "surface_x_not_in_bytes" if x % size else "out_of_bounds"
-                yield name, f"{found}, each of {channels * array.itemsize} bytes."
+                yield name, f"{found}, each of {texel} bytes."
 
 
 def _is_outside(target: tracing.Target) -> np.ndarray:

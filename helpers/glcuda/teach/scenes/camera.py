@@ -4,8 +4,9 @@ Matrices are float32 and act on columns: `projection @ view @ (x, y, z, 1)`. Num
 by row, so give them to `glUniformMatrix4fv` with `transpose=True`.
 """
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -175,3 +176,24 @@ class Camera:
             pitch=min(max(self.pitch + pitch, 0), 85),
             distance=min(max(self.distance / zoom, 4), 7),
         )
+
+    def steered(self, events: Iterable[Mapping[str, Any]]) -> Self:
+        """Return the camera after a screen's events: a drag orbits, and the wheel zooms.
+
+        Parameters
+        ----------
+        events : iterable of dict
+            What `Screen.events` returns. Other kinds of event change nothing.
+
+        Returns
+        -------
+        Camera
+            A new camera, within the limits of `orbit`.
+        """
+        camera = self
+        for event in events:
+            if event["event_type"] == "pointer_move" and 1 in event["buttons"]:
+                camera = camera.orbit(-0.4 * event["movement_x"], 0.4 * event["movement_y"])
+            elif event["event_type"] == "wheel":
+                camera = camera.orbit(0, zoom=2 ** (-event["dy"] / 1000))
+        return camera

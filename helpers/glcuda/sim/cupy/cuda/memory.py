@@ -2,11 +2,13 @@
 
 import ctypes
 import weakref
+from typing import Any
 
-from glcuda.sim import memory, undefined
+from glcuda.sim import cudart, memory, undefined
 from glcuda.sim.cudart import pointers
 from glcuda.sim.cupy.cuda.device import Device
-from glcuda.sim.cupy.cuda.runtime import require_own_process
+from glcuda.sim.cupy.cuda.runtime import CUDARuntimeError, require_own_process
+from glcuda.sim.cupy.cuda.stream import Stream, get_current_stream
 from glcuda.sim.unsimulated import missing, missing_attribute
 
 _GRANULE = 512  # CuPy's pools hand out multiples of this
@@ -73,6 +75,16 @@ class MemoryPointer:
 
     def __repr__(self) -> str:
         return f"<MemoryPointer {self.ptr:#x} device=0 mem={self.mem!r}>"
+
+    def copy_from_device(self, src: "MemoryPointer", size: int) -> None:
+        self.copy_from_device_async(src, size, Stream.null)
+
+    def copy_from_device_async(self, src: "MemoryPointer", size: int, stream: Any = None) -> None:
+        kind, handle = cudart.cudaMemcpyKind.cudaMemcpyDefault, (stream or get_current_stream()).ptr
+        if size > 0 and (
+            status := cudart.cudaMemcpyAsync(self.ptr, src.ptr, size, kind, handle)[0]
+        ):
+            raise CUDARuntimeError(status)
 
     __getattr__ = missing_attribute("cp.cuda.MemoryPointer")
 

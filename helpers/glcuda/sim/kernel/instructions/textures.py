@@ -195,11 +195,14 @@ def _move(
 
 def _surface_fault(thread: int, image: Image, place: list[int], size: int, access: int) -> Fault:
     x, y, z = place
+    texel = image.channels * image.dtype.itemsize
     if x % size:
         return Fault(
             thread,
             f"used a misaligned surface address: x = {x} for a value of {size} bytes",
-            f"A surface's x counts bytes, not texels: multiply it by {size}.",
+            f"A surface's x counts bytes, not texels: multiply it by {size}."
+            if size <= texel
+            else f"A texel here has {texel} bytes, and a surface converts nothing. Check the type.",
             MISALIGNED,
             Topic.TEXTURE_MEMORY,
         )
@@ -207,8 +210,7 @@ def _surface_fault(thread: int, image: Image, place: list[int], size: int, acces
         thread,
         f"{VERBS[access]} {size} bytes out of bounds, at x = {x}, y = {y}, z = {z} of a "
         f"surface of {image.width} x {image.height} x {image.depth} texels",
-        f"A surface's x counts bytes: {image.channels * image.dtype.itemsize} a texel here. "
-        f"{GUARD}",
+        f"A surface's x counts bytes: {texel} a texel here. {GUARD}",
         ILLEGAL,
         Topic.TEXTURE_MEMORY,
     )
