@@ -5,6 +5,7 @@ import io
 
 import nbformat
 from nbclient import NotebookClient
+from nbclient.output_widget import OutputWidget
 from PIL import Image
 
 CELLS = [
@@ -29,3 +30,14 @@ def test_each_screen_leaves_its_last_picture_and_any_error():
         assert picture.getcolors() == [(81, (shade,) * 3)]
         assert ("StopIteration" in text.data["text/html"]) == (shade == 5)
     assert notebook.cells[-1].outputs[-1].text == "8\n"
+
+
+def test_a_slider_gives_nbclient_nothing_to_answer(monkeypatch):
+    """nbclient can miss the kernel's reply if it sends a widget's message during a cell."""
+    sent = []
+    monkeypatch.setattr(OutputWidget, "send", lambda _, message: sent.append(message))
+    cell = nbformat.v4.new_code_cell(
+        "import glcuda\nglcuda.teach.sliders(lambda n=7: print(n), n=(0, 9))"
+    )
+    NotebookClient(nbformat.v4.new_notebook(cells=[cell]), kernel_name="python3").execute()
+    assert sent == [] and cell.outputs[-2].text == "7\n"

@@ -3,6 +3,7 @@
 A probe returns what it found, or raises. Each imports what it needs itself, as that may be broken.
 """
 
+import io
 import json
 import os
 import sys
@@ -86,7 +87,7 @@ def same_gpu() -> str:
 
 def window() -> str:
     if not (system.WINDOWS or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        return "no display, which only the window of lesson 09 needs"
+        return "no display, which only a window needs"
     import glfw
 
     glfw.ERROR_REPORTING = "raise"
@@ -119,6 +120,22 @@ def nvcomp() -> str:
     if cp.asarray(decoded).tobytes() != data.tobytes():
         raise ArithmeticError("LZ4 decoded to other bytes than it was given")
     return f"{module.__version__}, compresses and restores"
+
+
+def live_picture() -> str:
+    import numpy as np
+    from PIL import Image
+
+    from glcuda.screen import frames, jpeg
+
+    for name in ("anywidget", "av"):
+        import_module(name)
+    grey = frames.capture(glcuda.cp.full((32, 32), 99, "uint8"), None, "HWC", None, None, None)
+    if abs(np.asarray(Image.open(io.BytesIO(jpeg.encode(grey))), int) - 99).max() > 2:
+        raise ArithmeticError("a JPEG decoded to another picture than it was made from")
+    if frames.ON_GPU and not find_spec("nvidia.nvimgcodec"):
+        raise Lacking("frames are encoded on the host, which is slower", PROBES["Screen"].fix)
+    return f"{'nvImageCodec' if frames.ON_GPU else 'simplejpeg'} encodes a frame"
 
 
 def jupyterlab() -> str:
@@ -194,6 +211,9 @@ PROBES = {
         nvcomp,
         "extra",
         "For a GPU, install glcuda's `nvcomp` or `nvcomp-cuda12` extra.",
+    ),
+    "Screen": Probe(
+        live_picture, "extra", "Install glcuda again, with its `gpu` extra if there is a GPU."
     ),
     "JupyterLab": Probe(
         jupyterlab,

@@ -1,6 +1,7 @@
 """OpenGL functions without PyOpenGL's wrappers, which cost ten times as much as a query does."""
 
 import ctypes
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,28 @@ class _Functions:
 
 
 gl = _Functions()
+
+
+def egl_context_probe() -> Callable[[], bool]:
+    """The result says whether the context that is current now has been destroyed.
+
+    Only EGL can be asked. GLX and WGL have no safe question about a destroyed context.
+    """
+    if sys.platform == "win32":
+        return lambda: False
+    from OpenGL import EGL
+
+    display, context = EGL.eglGetCurrentDisplay(), EGL.eglGetCurrentContext()
+
+    def is_destroyed() -> bool:
+        try:
+            if context:
+                EGL.eglQueryContext(display, context, EGL.EGL_CONFIG_ID, EGL.EGLint())
+        except EGL.EGLError:
+            return True
+        return False
+
+    return is_destroyed
 
 
 def current_handle() -> int | None:

@@ -154,6 +154,9 @@ def current_owner() -> Owner:
         Context(None)
     owner = _known[handle][1]
     owner.require_device()
+    for _, other in list(_known.values()):
+        if other is not owner and other.is_destroyed() and _known.pop(other.handle, None):
+            other.abandon()
     owner.release_dropped()
     delete_dropped()
     return owner

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from OpenGL import GL
 
 from glcuda.errors import InteropError
-from glcuda.gl.bare import current_handle
+from glcuda.gl.bare import current_handle, egl_context_probe
 from glcuda.gl.inspect import require_not_lost
 from glcuda.gl.names import create
 from glcuda.interop.retired import Retired
@@ -28,7 +28,7 @@ class Owner:
     """The record of the context that is current when it is made."""
 
     def __init__(self) -> None:
-        self.handle = current_handle()
+        self.handle, self.is_destroyed = current_handle(), egl_context_probe()
         self.device: int = cp.cuda.runtime.getDevice()
         self.fence = fence_for(self.device)
         self.closed = False

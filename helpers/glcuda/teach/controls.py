@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 import ipywidgets
+from IPython import get_ipython
 from IPython.display import clear_output, display
 from ipywidgets.widgets.interaction import show_inline_matplotlib_plots
 
@@ -38,20 +39,27 @@ def sliders(draw: Callable[..., object], **ranges: tuple[float, ...]) -> None:
     parameters, output = inspect.signature(draw).parameters, ipywidgets.Output()
     controls = {name: _slider(parameters[name], limits) for name, limits in ranges.items()}
 
+    def draw_once() -> None:
+        draw(**{name: control.value for name, control in controls.items()})
+        show_inline_matplotlib_plots()
+
     @on_this_thread
     def redraw(change: object) -> None:
-        show_inline_matplotlib_plots()  # Earlier plots belong to the cell.
         with output:
             clear_output(wait=True)
-            draw(**{name: control.value for name, control in controls.items()})
-            show_inline_matplotlib_plots()
+            draw_once()
 
     for control in controls.values():
         control.observe(redraw, "value")
     # A slider lives in the kernel, so a notebook that is opened again shows an error in its place.
     print("If you see no slider below, run this cell in JupyterLab.")
     display(ipywidgets.VBox(list(controls.values())))
-    redraw(None)
+    show_inline_matplotlib_plots()  # Earlier plots belong to the cell.
+    kernel = getattr(get_ipython(), "kernel", None)
+    if kernel and kernel.get_parent().get("content", {}).get("allow_stdin"):
+        redraw(None)
+    else:  # Nobody is there. nbclient would answer the Output widget, and can hang when it does.
+        draw_once()
     display(output)
 
 

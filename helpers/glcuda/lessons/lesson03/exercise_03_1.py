@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from glcuda.lessons.lesson03.filtering import FILTER_ERROR, blend
 from glcuda.teach.exercises import Case, Explanation, Harness
+from glcuda.teach.exercises.filtering import FILTER_ERROR, blend
 from glcuda.teach.exercises.origins import Coordinate, wrong_coordinates
 
 kernel = "stretch"

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from glcuda import cp, cudart
-from glcuda.lessons.lesson03.filtering import FILTER_ERROR, blend
 from glcuda.teach.exercises import Case, Harness, Wrong, poison
+from glcuda.teach.exercises.filtering import FILTER_ERROR, blend
 
 cases = [Case(45, 31, pitch=256), Case(64, 48, pitch=256), Case(5, 3, pitch=512)]
 tolerance = FILTER_ERROR

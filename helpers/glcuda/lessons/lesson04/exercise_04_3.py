@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from OpenGL import GL
 
-from glcuda.lessons.lesson03.filtering import blend
 from glcuda.teach.exercises import Case, Explanation, Harness, Mistake
+from glcuda.teach.exercises.filtering import blend
 from glcuda.teach.exercises.origins import Coordinate, wrong_coordinates
 
 kernel = "turn"

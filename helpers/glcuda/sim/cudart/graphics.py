@@ -117,9 +117,10 @@ def cudaGraphicsGLRegisterImage(image: Unsigned, target: Unsigned, flags: Unsign
 @exported()
 def cudaGraphicsUnregisterResource(resource: Handle) -> None:
     found = _find(resource)
-    _require_context(found)
-    require(not found.levels, "AlreadyMapped")
-    found.settle()
+    if not (current_handle() and found.context_is_destroyed()):
+        _require_context(found)
+        require(not found.levels, "AlreadyMapped")
+        found.settle()
     del _resources[resource]
 
 

@@ -10,7 +10,7 @@ from cuda.bindings import runtime
 from OpenGL import GL
 
 from glcuda.errors import InteropError
-from glcuda.gl.bare import current_handle
+from glcuda.gl.bare import current_handle, egl_context_probe
 from glcuda.sim import streams, undefined
 from glcuda.sim.cudart import arrays, pointers
 from glcuda.sim.cudart.storage import BufferStorage, ImageStorage
@@ -32,6 +32,7 @@ _warn = partial(undefined.warn, undefined.UndefinedResultWarning)
 class Resource:
     def __init__(self, storage: BufferStorage | ImageStorage, flags: int) -> None:
         self.storage, self.context = storage, current_handle()
+        self.context_is_destroyed = egl_context_probe()
         self.access = flags & (READ_ONLY | WRITE_DISCARD)
         self._array_flags = sum(flag for asked, flag in _ARRAY_FLAGS.items() if flags & asked)
         #: One allocation for each mip level while mapped; otherwise empty.
