@@ -130,10 +130,10 @@ def test_texture_is_no_pointer_and_buffer_is_no_image():
         with pytest.raises(InteropError, match=r"view\.read\(\)"):
             image.array((3, 5, 4), "uint8")
         with pytest.raises(InteropError, match=r"view\.array"):
-            buffer.read()
+            buffer.read_image()
 
 
-@pytest.mark.parametrize(("shape", "offset"), [(17, 0), (16, 4), (1, 2), (1, -4), ((-1, 4), 0)])
+@pytest.mark.parametrize(("shape", "offset"), [(17, 0), (16, 4), (1, 2), (1, -4), ((-2, 4), 0)])
 def test_array_must_fit_the_buffer(shape, offset):
     shared = glcuda.share_buffer(make_buffer(64))
     with shared.map() as view, pytest.raises(InteropError, match="the buffer has 64|negative"):

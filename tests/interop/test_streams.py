@@ -205,6 +205,16 @@ def given(write):
     return frame
 
 
+def given_to_buffer(scene, value):
+    array = scene.library.filled(value, scene.their_ticks)
+    with scene.map() as (_, buffer, _):
+        scene.delay()
+        buffer.write(array)
+        del array
+        scene.library.filled(-1, 0)
+    return read_buffer(scene.buffer, "float32").min()
+
+
 def read_depth(scene, value):
     scene.draw(value)
     scene.delay()
@@ -266,6 +276,9 @@ def lent_buffer_texture(scene, value):
 READS = {
     "read": lambda image, buffer, depth, **out: image.read(**out),
     "read_image": lambda image, buffer, depth, **out: image.read_image(**out),
+    "buffer read": lambda image, buffer, depth, **out: buffer.read(
+        **(out or {"shape": SHAPE, "dtype": "float32"})
+    ),
     "depth read_image": lambda image, buffer, depth, **out: depth.read_image(**out),
 }
 ALL, WRITERS = (CuPy, PyTorch, Jax), (CuPy, PyTorch)
@@ -274,6 +287,7 @@ ROUTES = {
     "returned by read_depth": (read_depth, ALL),
     **{f"filled by {name}": (filled(read), WRITERS) for name, read in READS.items()},
     **{f"given to {name}": (given(name), ALL) for name in ("write", "write_image")},
+    "given to a buffer": (given_to_buffer, ALL),
     "lent array, read": (lent_array_read, ALL),
     "lent array, written": (lent_array_written, WRITERS),
     "lent surface": (lent_surface, [CuPy]),

@@ -124,6 +124,14 @@ def test_the_jpeg_is_as_near_as_pillows(put, size):
     assert ours <= 1.1 * theirs + 1
 
 
+@pytest.mark.gpu
+def test_a_gpu_encodes_without_the_host(monkeypatch):
+    require("nvidia.nvimgcodec")
+    monkeypatch.setattr(jpeg, "simplejpeg", None)
+    frame = capture(cp.asarray(FIELD), (640, 480), "HWC", None, "magma", None)
+    assert Image.open(io.BytesIO(jpeg.encode(frame))).size == (640, 480)
+
+
 def test_tensors_with_a_gradient_in_bfloat16_and_on_the_host(ctx):
     torch = require("torch")
     for device in {"cpu", "cuda" if ctx.backend == "gpu" else "cpu"}:

@@ -27,7 +27,7 @@ def test_each_screen_leaves_its_last_picture_and_any_error():
     for cell, shade in zip(notebook.cells[1:], (1, 200, 5, 6), strict=False):
         text, still = (each for each in cell.outputs if "data" in each)
         picture = Image.open(io.BytesIO(base64.b64decode(still.data["image/png"])))
-        assert picture.getcolors() == [(81, (shade,) * 3)]
+        assert [colour for _, colour in picture.getcolors()] == [(shade,) * 3]
         assert ("StopIteration" in text.data["text/html"]) == (shade == 5)
     assert notebook.cells[-1].outputs[-1].text == "8\n"
 

@@ -66,6 +66,7 @@ class Borrowed:
     strides: tuple[int, ...]  # in bytes
     is_contiguous: bool
     element: str
+    itemsize: int
 
     def __init__(self, value: Any, role: str, device: int) -> None:
         self.role, self._device = role, device
@@ -80,13 +81,17 @@ class Borrowed:
             raise self._refusal("repeats its elements, as a broadcast does", "Pass a copy.")
 
     def array(self) -> Any:
-        return self._value if isinstance(self._value, cp.ndarray) else self._wrap(self._value)
+        """As a CuPy array. NumPy has no bfloat16, so such a tensor gives its bits as int16."""
+        if isinstance(value := self._value, cp.ndarray):
+            return value
+        as_integers = self.element == "bfloat16"
+        return self._wrap(value.view(sys.modules["torch"].int16) if as_integers else value)
 
     def _describe(self, array: Any) -> None:
         memory = array.data
         self._require_gpu(memory.device_id)
         self._value, self.address, self.element = array, memory.ptr, type_name(array.dtype)
-        self.shape, self.strides = array.shape, array.strides
+        self.shape, self.strides, self.itemsize = array.shape, array.strides, array.itemsize
         self.is_contiguous = array.flags.c_contiguous
 
     def _borrow_tensor(self, tensor: Any, torch: Any) -> None:
@@ -100,13 +105,13 @@ class Borrowed:
         elif not tensor.is_inference():  # or backward() would use the new values for the old
             torch.autograd.graph.increment_version(tensor)
         if not (tensor.is_cuda and tensor.layout is torch.strided and tensor.data_ptr()):
-            as_integers = tensor.dtype is torch.bfloat16  # which NumPy lacks
-            self._describe(self._wrap(tensor.view(torch.int16) if as_integers else tensor))
+            self._value, self.element = tensor, type_name(tensor.dtype)
+            self._describe(self.array())
             self.element = type_name(tensor.dtype)
             return
         # DLPack would take longer than all the rest of a frame's Python.
         self._require_gpu(tensor.get_device())
-        size = tensor.element_size()
+        size = self.itemsize = tensor.element_size()
         self._value, self.address, self.element = tensor, tensor.data_ptr(), type_name(tensor.dtype)
         self.shape, self.strides = tuple(tensor.shape), tuple([size * n for n in tensor.stride()])
         self.is_contiguous = tensor.is_contiguous()

@@ -11,11 +11,12 @@ from numpy.typing import DTypeLike
 
 from glcuda.errors import InteropError
 from glcuda.interop import samplers
+from glcuda.interop.arrays import Borrowed, new_array
 from glcuda.interop.loans import Loan, used_after_unmap
 from glcuda.interop.mapping import HandOver
 from glcuda.interop.registration import BufferRegistration, Registration
 from glcuda.interop.status import check
-from glcuda.seam import cudart
+from glcuda.seam import cp, cudart
 from glcuda.topics import Topic
 
 
@@ -71,28 +72,125 @@ class BufferView(View):
         Parameters
         ----------
         shape : int or tuple of int
-            A buffer has no shape of its own.
+            A buffer has no shape of its own. One size may be -1, to fill the rest of the buffer.
         dtype : dtype
-            The type of one element.
+            The type of one element. A structured type describes an interleaved vertex.
         offset : int
             The first byte, a multiple of the element's size.
 
         Returns
         -------
         cupy.ndarray
-            What you write to it, OpenGL sees after the unmap.
+            What you write to it, OpenGL sees after the unmap. A structured type gives a dict,
+            with a strided array for each field.
 
         Raises
         ------
         InteropError
             If the array does not fit in the buffer, or the view has ended.
         """
-        dtype, shape = np.dtype(dtype), _as_shape(shape)
+        dtype = np.dtype(dtype)
+        shape = _as_shape(shape, self.nbytes - offset, dtype.itemsize)
+        if dtype.fields:
+            return {name: self._field(shape, dtype, name, offset) for name in dtype.fields}
         pointer = self._pointer(offset, math.prod(shape) * dtype.itemsize, dtype.itemsize)
         self._lend()
         loan = Loan(pointer, self.nbytes, self._registration)
         self._hand_over.loans.append(weakref.ref(loan))
         return loan.array(shape, dtype, offset)
+
+    def _field(self, shape: tuple[int, ...], vertex: Any, name: str, offset: int) -> Any:
+        field, start = vertex.fields[name][:2]
+        size = field.base.itemsize
+        if start % size or vertex.itemsize % size or field.base.fields:
+            raise InteropError(
+                f"The field {name!r} of {vertex} is nested, or is not aligned.",
+                rule="A GPU reaches a number only at a multiple of its size.",
+                fix="Use a type with no nesting, and make it with align=True.",
+                topic=Topic.BUFFERS,
+            )
+        whole = self.array((*shape, vertex.itemsize // size), field.base, offset=offset)
+        return whole[..., start // size : (start + field.itemsize) // size].reshape(
+            shape + field.shape
+        )
+
+    def read(
+        self,
+        shape: int | Sequence[int] | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        out: Any = None,
+        offset: int = 0,
+    ) -> Any:
+        """Copy bytes of the buffer to a device array, in C order.
+
+        Parameters
+        ----------
+        shape, dtype : optional
+            Those of a new CuPy array. One size may be -1, to read the rest of the buffer.
+        out : device array, optional
+            A CuPy array, a PyTorch tensor or the like, with any strides, in place of a new array.
+        offset : int
+            The first byte, a multiple of the element's size.
+
+        Returns
+        -------
+        device array
+            It stays valid after the unmap.
+
+        Raises
+        ------
+        InteropError
+            If the array does not fit in the buffer, or the view has ended.
+        """
+        is_new = out is None
+        if (shape is not None, dtype is not None) != (is_new, is_new) or np.dtype(dtype).fields:
+            raise InteropError(
+                "read() needs either a shape and a plain dtype, or `out`.",
+                rule="A buffer has no shape or type of its own.",
+                fix='Write view.read(-1, "float32"), or view.read(out=array).',
+                topic=Topic.BUFFERS,
+            )
+        if shape is not None:
+            size = np.dtype(dtype).itemsize
+            shape = _as_shape(shape, self.nbytes - offset, size)
+            self._pointer(offset, math.prod(shape) * size, size)  # before any memory is taken
+            out = new_array(shape, dtype, self._owner.device)
+        self._copy(Borrowed(out, "out", self._owner.device), offset)
+        return out
+
+    def write(self, array: Any, *, offset: int = 0) -> None:
+        """Copy a device array into the buffer, bit for bit, in C order.
+
+        Parameters
+        ----------
+        array : device array
+            A CuPy array, a PyTorch tensor or the like, with any strides. Nothing is converted.
+        offset : int
+            The first byte, a multiple of the element's size.
+
+        Raises
+        ------
+        InteropError
+            If the array does not fit in the buffer, or the view has ended.
+        """
+        self._copy(Borrowed(array, "array", self._owner.device), offset)
+
+    def _copy(self, array: Borrowed, offset: int) -> None:
+        nbytes, reads = math.prod(array.shape) * array.itemsize, array.role == "out"
+        pointer = self._pointer(offset, nbytes, array.itemsize)
+        is_inside = 0 <= array.address - pointer < self.nbytes
+        self._owner.fence()
+        if array.is_contiguous and not is_inside:
+            ends = (array.address, pointer + offset)[:: 1 if reads else -1]
+            kind, stream = cudart.cudaMemcpyKind, cp.cuda.get_current_stream().ptr
+            check(cudart.cudaMemcpyAsync(*ends, nbytes, kind.cudaMemcpyDeviceToDevice, stream))
+        else:
+            theirs = array.array()
+            ours = self.array(theirs.shape, theirs.dtype, offset=offset)
+            destination, source = (theirs, ours) if reads else (ours, theirs)
+            destination[...] = source.copy() if is_inside else source
+        self._owner.fence()
 
     def texture(
         self,
@@ -161,20 +259,24 @@ class BufferView(View):
         raise InteropError(
             "That method is for textures, and this is a buffer.",
             rule="A buffer maps to linear memory, with no shape or format of its own.",
-            fix="Use view.array(shape, dtype), which you can read and write in place.",
+            fix="Use view.write(array), view.read(shape, dtype) or view.array(shape, dtype).",
             topic=Topic.BUFFERS,
         )
 
-    read = write = read_image = write_image = surface = _not_an_image
+    read_image = write_image = surface = _not_an_image
 
 
-def _as_shape(shape: int | Sequence[int]) -> tuple[int, ...]:
+def _as_shape(shape: int | Sequence[int], room: int = 0, itemsize: int = 0) -> tuple[int, ...]:
+    """A size of -1 is worked out so that the array has `room` bytes."""
     sizes = tuple(map(operator.index, shape if isinstance(shape, Sequence) else (shape,)))
-    if min(sizes, default=0) < 0:
-        raise InteropError(
-            f"The shape {sizes} has a negative size.",
-            rule="A buffer does not know its shape, so every size is spelled out.",
-            fix="Work the size out from view.nbytes.",
-            topic=Topic.BUFFERS,
-        )
-    return sizes
+    if min(sizes, default=0) >= 0:
+        return sizes
+    step = -math.prod(sizes) * itemsize
+    if [size for size in sizes if size < 0] == [-1] and step and room >= 0 and not room % step:
+        return tuple(room // step if size < 0 else size for size in sizes)
+    raise InteropError(
+        f"The shape {sizes} has a negative size that cannot be worked out.",
+        rule="One size of an array may be -1, if whole steps along it fill the rest of the buffer.",
+        fix="Check the other sizes, the dtype and the offset against view.nbytes.",
+        topic=Topic.BUFFERS,
+    )

@@ -43,7 +43,9 @@ class CellPage(Page):
         self, step: Callable[[], bool], end: Callable[[], None], period: float, pauses: bool
     ) -> Callable[[], object]:
         self.show_error(None)
-        step()
+        if not step():
+            end()
+            return end
         loop, news = asyncio.get_running_loop(), asyncio.Event()
         self.on_input = partial(loop.call_soon_threadsafe, news.set)
 

@@ -316,7 +316,7 @@ def imshow(
     *,
     title: str = "A live picture",
 ) -> Screen:
-    """Show an array on a new screen of its size. In a notebook this needs no OpenGL.
+    """Show an array on a new screen of its size.
 
     Parameters
     ----------

@@ -18,7 +18,8 @@ def listen() -> Callable[[], None]:
     shell = get_ipython()
     kernel, stream, is_busy = shell.kernel, shell.kernel.shell_stream, threading.Event()
     session, dispatch = kernel.session, stream._recv_callback
-    is_busy.set()
+    if kernel.get_parent().get("msg_type") == "execute_request":
+        is_busy.set()
     shell.events.register("pre_run_cell", lambda _: is_busy.set())
     shell.events.register("post_run_cell", lambda _: is_busy.clear())
 

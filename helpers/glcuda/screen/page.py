@@ -5,6 +5,7 @@ import io
 import threading
 import time
 import traceback
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from glcuda.screen.place import Place, first_size
 
 MOST_UNCONFIRMED = 2  # One frame is on its way while the page decodes another.
 STILL_SECONDS = 0.3
-_WIDEST, _LARGEST_SAVED_PNG = 960, 60_000
+_WIDEST, _LARGEST_SAVED_PNG = 960, 320 * 320  # in pixels
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -31,6 +32,14 @@ class _Widget(anywidget.AnyWidget):
     is_steered = traitlets.Bool().tag(sync=True)
 
 
+@lru_cache(maxsize=1)
+def _png(frame: Frame, factor: int) -> bytes:
+    """`factor` enlarges the picture, which a browser would do with a blur."""
+    pixels, file = frame.on_host(alpha=False).repeat(factor, 0).repeat(factor, 1), io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG", compress_level=1 if pixels.size > 2e6 else 6)
+    return file.getvalue()
+
+
 class Page(Place):
     def __init__(self, frame: Frame, title: str) -> None:
         super().__init__(frame)
@@ -38,7 +47,6 @@ class Page(Place):
         kernel.receivers[self._widget.model_id] = self._receive
         self._sent = self._confirmed = self._unanswered = 0
         self._shown: Frame | None = None
-        self._png: tuple[Frame, bytes] | None = None
         self._was_opened, self._asked_at, self._saving = False, 0.0, threading.Lock()
         view = {"model_id": self._widget.model_id, "version_major": 2, "version_minor": 1}
         self._slot = display({_WIDGET: view, **self._text()}, raw=True, display_id=True)
@@ -81,28 +89,25 @@ class Page(Place):
         self.on_input()
 
     def _deliver(self) -> None:
-        label, still_at = "", None
+        label, still_at = "", 0.0
         while not self.is_closed:
-            has_waited = not self.changed.wait(still_at and max(still_at - time.monotonic(), 0))
+            is_timed = still_at and self.wants_frame
+            self.changed.wait(max(still_at - time.monotonic(), 0) if is_timed else None)
             self.changed.clear()
-            frame = self.frame
+            if self.is_closed or not self.wants_frame:
+                continue
             try:
-                if self.is_closed or not self.wants_frame:
-                    still_at = still_at and time.monotonic() + STILL_SECONDS
-                    if has_waited:  # Nobody is looking, so wait with no time limit.
-                        self._shown = still_at = None
-                elif frame is not self._shown:
-                    self._shown = frame
+                if (frame := self.frame) is not self._shown:
+                    self._shown, still_at = frame, time.monotonic() + STILL_SECONDS
                     self._send(frame, "image/jpeg", jpeg.encode(frame))
-                    still_at = time.monotonic() + STILL_SECONDS
-                elif still_at and time.monotonic() >= still_at:
-                    data, still_at = self._lossless(frame), None
+                elif 0 < still_at <= time.monotonic():
+                    still_at = 0
+                    data = _png(frame, 1)
                     if self.frame is frame:
                         self._send(frame, "image/png", data)
                         self.save()
-                if self.wants_frame and (text := self.describe_pointer()) != label:
-                    label = text
-                    self._widget.send({"type": "label", "text": text})
+                if (text := self.describe_pointer()) != label:
+                    self._widget.send({"type": "label", "text": (label := text)})
             except Exception as error:
                 self.show_error(error)
 
@@ -112,20 +117,12 @@ class Page(Place):
         header = {"type": "frame", "index": self._sent, "kind": kind, "width": width}
         self._widget.send(header, [data])
 
-    def _lossless(self, frame: Frame) -> bytes:
-        if (known := self._png) and known[0] is frame:
-            return known[1]
-        file, is_large = io.BytesIO(), frame.size[0] * frame.size[1] > 500_000
-        picture = Image.fromarray(frame.on_host(alpha=False))
-        picture.save(file, "PNG", compress_level=1 if is_large else 6)
-        self._png = frame, file.getvalue()
-        return file.getvalue()
-
     def _still(self, frame: Frame, *, lossless: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-        kind, data = "image/png", self._lossless(frame)
-        if len(data) > _LARGEST_SAVED_PNG and not lossless:
-            kind, data = "image/jpeg", jpeg.encode(frame)
-        about = {"alt": self._widget.title, "width": first_size(frame.size, _WIDEST)[0]}
+        width = first_size(frame.size, _WIDEST)[0]
+        is_exact = lossless or frame.size[0] * frame.size[1] <= _LARGEST_SAVED_PNG
+        kind = "image/png" if is_exact else "image/jpeg"
+        data = _png(frame, max(width // frame.size[0], 1)) if is_exact else jpeg.encode(frame)
+        about = {"alt": self._widget.title, "width": width}
         return {kind: data, "text/plain": "<Figure>"}, {kind: about}
 
     def _text(self) -> dict[str, str]:
@@ -157,4 +154,4 @@ class Page(Place):
                 del kernel.receivers[self._widget.model_id]
                 self._widget.layout.close()
                 self._widget.close()
-                self._png = self._shown = None
+                _png.cache_clear()

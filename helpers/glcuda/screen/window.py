@@ -183,8 +183,7 @@ class Window(Place):
         canvas, shown = _Canvas(), None
         try:
             glfw.swap_interval(1)
-            while self.changed.wait() and not self.is_closed:
-                self.changed.clear()
+            while not self.is_closed:
                 if (frame := self.frame) is not shown:
                     canvas.load(shown := frame)
                 scale, corner = self._placement()
@@ -196,6 +195,8 @@ class Window(Place):
                 GL.glBlitNamedFramebuffer(canvas.framebuffer, 0, *areas, *how)
                 glfw.swap_buffers(self._handle)
                 self._label = self.describe_pointer()
+                self.changed.wait()
+                self.changed.clear()
         except Exception as error:
             self.failure = error
         finally:

@@ -93,6 +93,9 @@ def buffer(height: int, width: int, cleanup: ExitStack) -> list[Route]:
     raw = Raw.buffer(make_buffer(pixels), cleanup)
     shared = cleanup.enter_context(glcuda.share_buffer(make_buffer(pixels)))
 
+    written = cleanup.enter_context(glcuda.share_buffer(make_buffer(np.zeros_like(pixels))))
+    source = cp.asarray(pixels)
+
     def with_glcuda(use: Callable[[Any], object] = id) -> object:
         with shared.map() as view:
             return use(view.array(pixels.shape, pixels.dtype))
@@ -104,9 +107,18 @@ def buffer(height: int, width: int, cleanup: ExitStack) -> list[Route]:
         run()
         return np.array_equal(read_buffer(raw.name), pixels.ravel())
 
+    def write() -> None:
+        with written.map() as view:
+            view.write(source)
+
+    def arrives(run: Callable[[], object]) -> bool:
+        run()
+        return np.array_equal(read_buffer(written.gl_id), pixels.ravel())
+
     routes = [
         Route("floor", raw.hand_over, leaves_alone),
         Route("glcuda", with_glcuda, sees_pixels),
+        Route("write", write, arrives),
     ]
     # cuda.core talks to the driver itself, so the simulator cannot stand in for it.
     if backend.choice().name == "gpu" and importlib.util.find_spec("cuda.core"):
