@@ -85,9 +85,8 @@ class Notebook:
         assert self.run(f"save_headless('picture.npy', {size}, **{place})") == ""
         return np.load(self.folder / "picture.npy")
 
-    def start_window_cell(self, effect="fog"):
-        cell = tagged("window").replace("OPEN_WINDOW = False", "OPEN_WINDOW = True")
-        self.start(cell.replace("fog", effect))
+    def start_window_cell(self):
+        self.start(tagged("window").replace("OPEN_WINDOW = False", "OPEN_WINDOW = True"))
 
     def window(self):
         try:
@@ -182,8 +181,11 @@ def test_closing_unshares_first_and_leaves_the_notebook_working(notebook, way):
         "escape": lambda: window.press("Escape"),
         "interrupt": notebook.manager.interrupt_kernel,
     }[way]()
-    closed = "The child process returned [True]\n"
-    assert notebook.finish() == ("KeyboardInterrupt: " if way == "interrupt" else closed)
+    printed = notebook.finish()
+    if way == "interrupt":
+        assert printed.startswith("KeyboardInterrupt: ")  # and then where the child was
+    else:
+        assert printed == "The child process returned [True]\n"
     eventually(lambda: not window.exists(), "the window to go")
     assert alike(notebook.headless((256, 144)), before)
 
@@ -210,23 +212,6 @@ def count_frames_maps_and_shares():
 in_child(count_frames_maps_and_shares)
 """)
     assert printed == "The child process returned (2, 2, 3)\n"
-
-
-@needs_x
-def test_window_shows_the_optional_lens(notebook):
-    assert notebook.run(tagged("lens") + "\nstill.effect = blur") == ""
-    blurred = notebook.headless((256, 144))
-    notebook.run("still.effect = fog")
-    assert not alike(blurred, notebook.headless((256, 144)))
-
-    notebook.start_window_cell("blur")
-    window = notebook.window()
-    try:
-        eventually(lambda: alike(window.pixels(), blurred), "the blurred picture")
-    finally:
-        window.click_close_button()
-        printed = notebook.finish()
-    assert printed == "The child process returned None\n"
 
 
 @pytest.mark.linux

@@ -1,12 +1,11 @@
-"""Lesson 09: the path of a frame, the lens, the hand-overs, and a stale registration."""
+"""Lesson 09: the path of a frame, the hand-overs, and a stale registration."""
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
 
 from glcuda.teach.drawing import arrow, box, canvas, label, legend, timeline
 from glcuda.teach.output import show_figure
-from glcuda.teach.style import colours, tint
+from glcuda.teach.style import colours
 
 
 def pipeline() -> None:
@@ -39,39 +38,6 @@ def pipeline() -> None:
         figure,
         "CUDA moves sparks in a vertex buffer, OpenGL draws them into colour and depth, CUDA "
         "post-processes those into a texture, and OpenGL presents it.",
-    )
-
-
-def lens(taps: np.ndarray) -> None:
-    """Draw how a lens blurs a point, and the kernel's taps, whose rows start with x and y."""
-    figure = Figure(figsize=(9.2, 3))
-    rays, disc = figure.subplots(1, 2, width_ratios=(2.3, 1))
-    focal, sensor = 1.5, 2.0
-    points = {"in focus": (-6, 0.45, colours.sky), "too near": (-3.6, -0.5, colours.host)}
-    for name, (x, y, colour) in points.items():
-        image = 1 / (1 / focal + 1 / x)
-        ends = [rim + (y * image / x - rim) * sensor / image for rim in (-1, 1)]
-        assert np.isclose(ends[0], ends[1]) == (name == "in focus")
-        rays.fill([x, 0, sensor, sensor, 0], [y, -1, *ends, 1], color=colour, alpha=0.3, lw=0)
-        rays.plot([x, np.nan, sensor, sensor], [y, np.nan, *ends], "o-", color=colour, lw=4, ms=4)
-        rays.text(x - 0.15, y, name, ha="right", va="center")
-        result = "a point" if name == "in focus" else "a disc"
-        rays.text(sensor + 0.2, sum(ends) / 2, result, va="center")
-    for x, name in ((0, "lens"), (sensor, "sensor")):
-        rays.plot([x, x], [-1, 1], color=colours.ink, lw=1.2, zorder=1.5)
-        rays.text(x, -1.1, name, ha="center", va="top")
-    rays.set(xlim=(-7.3, 3.2), ylim=(-1.4, 1.15), title="A lens spreads a point over a disc")
-    rays.set_axis_off()
-    reach = np.hypot(*taps[:, :2].T).max()
-    disc.add_patch(Circle((0, 0), reach, color=tint(colours.cuda, 0.15)))
-    disc.plot(*taps[:, :2].T, "o", color=colours.cuda, ms=3.5)
-    disc.plot(0, 0, "s", color=colours.ink, ms=6)
-    disc.set(aspect=1, title="A thread's taps", xlabel="x offset (pixels)")
-    disc.set(ylabel="y offset (pixels)")
-    show_figure(
-        figure,
-        "Rays from a point in focus meet on the sensor; those from a nearer point cover a disc. "
-        "Beside that, the sample offsets fill a disc evenly.",
     )
 
 
@@ -127,3 +93,12 @@ def stale_registration() -> None:
         ha="left",
     )
     show_figure(figure, "After the resize OpenGL uses the new textures, and CUDA the old ones.")
+
+
+def lens(taps: np.ndarray) -> None:
+    """Plot a blur's taps. Only the last release's notebook calls this."""
+    figure = Figure(figsize=(3.4, 3))
+    axes = figure.add_subplot(aspect=1, xlabel="x offset (pixels)", ylabel="y offset (pixels)")
+    axes.plot(*taps[:, :2].T, "o", color=colours.cuda, ms=3.5)
+    axes.plot(0, 0, "s", color=colours.ink, ms=6)
+    show_figure(figure, "A thread's taps fill a disc around its own pixel.")
