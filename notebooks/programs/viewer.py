@@ -1,8 +1,8 @@
 """A CUDA kernel paints a shared texture, and OpenGL draws it. viewer.cu is the same in C++.
 
-    pip install numpy glfw "pyopengl>=4" "cupy-cuda13x[ctk]" "cuda-bindings>=13.0.3,<14"
+    pip install numpy pillow glfw "pyopengl>=4" "cupy-cuda13x[ctk]" "cuda-bindings>=13.0.3,<14"
     python viewer.py
-    python viewer.py --headless --frames 10 --out picture.ppm
+    python viewer.py --headless --frames 10 --out picture.png
 
 A card older than Turing, or a driver before 580, needs "cupy-cuda12x[ctk]" and "cuda-bindings<13".
 Without an NVIDIA GPU, write `glcuda run` in place of `python`. Lesson 12 explains each section.
@@ -22,6 +22,7 @@ from OpenGL import GL
 from OpenGL.error import Error as OpenGLError
 from OpenGL.GL.shaders import compileProgram, compileShader
 from OpenGL.platform import PLATFORM
+from PIL import Image
 
 if sys.platform == "linux":
     from OpenGL import EGL
@@ -224,9 +225,7 @@ def save_picture(path, width, height):
     pixels = np.empty((height, width, 3), np.uint8)
     GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)  # no padding after a row
     GL.glReadPixels(0, 0, width, height, GL.GL_RGB, GL.GL_UNSIGNED_BYTE, pixels)
-    with open(path, "wb") as file:
-        file.write(f"P6\n{width} {height}\n255\n".encode())
-        file.write(pixels[::-1].tobytes())  # the file starts with the top row
+    Image.fromarray(pixels[::-1]).save(path)  # the file starts with the top row
 
 
 # --- The frame loops ---
@@ -275,6 +274,8 @@ def main():
         parser.error("W, H and N must be positive")
     if (options.headless and not options.frames) or (options.out and not options.headless):
         parser.error("--headless needs --frames, and --out needs --headless")
+    if options.out and not options.out.lower().endswith((".png", ".ppm")):
+        parser.error("FILE must end in .png or .ppm")
     if options.headless:
         drawn = run_headless(*options.size, options.frames, options.out)
     else:

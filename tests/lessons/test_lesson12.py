@@ -2,11 +2,13 @@ import json
 import re
 
 import nbformat
+import numpy as np
 import pytest
 
-from glcuda import paths
+from glcuda import paths, teach
 from glcuda.cli.record import code_cells
 from glcuda.lessons.lesson12 import programs
+from glcuda.teach import output
 from lessons.kit import Answers, edit, lesson_test, load, verdict_for
 
 CELLS = code_cells(nbformat.read(paths.NOTEBOOKS / "12_your_own_program.ipynb", as_version=4))
@@ -179,13 +181,64 @@ def test_a_right_answer_in_another_style_passes(ctx, number, answer):
 
 
 def test_the_recorded_listings_are_the_files():
-    outputs = (output.get("data", {}) for cell in CELLS for output in cell.outputs)
+    outputs = (each.get("data", {}) for cell in CELLS for each in cell.outputs)
     pages = "".join(data.get("text/markdown", "") for data in outputs)
     titles = programs.sections("viewer.py")
     expected = [programs.listing(f, title) for title in titles for f in ("viewer.py", "viewer.cu")]
     expected += map(programs.listing, ["legacy.cu.txt", "tensor_viewer.py"])
     shown = re.findall(r"(?s)<details.*?</details>\n", pages)
     assert shown == expected, "A program has changed. Run: ./course record 12"
+
+
+@pytest.fixture
+def run_own_copy(tmp_path, monkeypatch, capsys):
+    """Run the lesson's cells after one change to the learner's viewer.py."""
+    monkeypatch.chdir(tmp_path)
+    figures = []
+    monkeypatch.setattr(output, "display", figures.append)
+    # This stands for a C++ program that is unchanged, and so draws NumPy's picture.
+    names = {"np": np, "teach": teach, "programs": programs}
+    monkeypatch.setattr(programs, "run_cpp", lambda path: programs.digest(names["expected"]))
+
+    def run(old, new):
+        path = programs.own_copy("viewer.py")
+        assert capsys.readouterr().out == "Your programs/viewer.py is unchanged.\n"
+        assert old in programs.source("viewer.py")
+        path.write_text(programs.source("viewer.py").replace(old, new), encoding="utf-8")
+        for cell in CELLS:
+            if {"own-copy", "cpp"} & set(cell.metadata.get("tags", ())):
+                exec(cell.source, names)
+        printed = capsys.readouterr().out
+        assert "viewer.py differs" in printed and re.search(rf"(?m)^\+.*{re.escape(new)}", printed)
+        return printed, len(figures)
+
+    return run
+
+
+DIFFERS = "Your picture differs", "equals NumPy's: True", "equals your Python picture: False"
+NONE = "There is no picture to compare"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words", "figures"),
+    [
+        ("dx * dx + dy * dy", "dx * dy", DIFFERS, 2),
+        ("(640, 360)", "(64, 36)", DIFFERS, 2),
+        ("# --- The quad ---", "# Mine", ("Every byte equals", "Python picture: True"), 1),
+        ("def main():", "def main()", ("SyntaxError", 'viewer.py", line', NONE), 0),
+        ("if out:", "if False:", ("wrote no picture", NONE), 0),
+    ],
+)
+def test_the_cells_tell_the_truth_about_a_changed_copy(run_own_copy, old, new, words, figures):
+    printed, shown = run_own_copy(old, new)
+    assert [each for each in words if each not in printed] == [] and shown == figures
+    assert ("Every byte equals" in printed) == (figures == 1)
+
+
+def test_a_copy_that_never_ends_is_stopped(run_own_copy, monkeypatch):
+    monkeypatch.setattr(programs, "TIME_LIMIT", 1)
+    printed, _ = run_own_copy("    main()", "    while True: pass")
+    assert "was stopped" in printed and NONE in printed
 
 
 def test_the_recording_of_the_cpp_is_current():
@@ -212,6 +265,10 @@ def test_a_recording_is_labelled_and_used_only_for_its_own_source(recording, cap
     assert programs.run_cpp() == "abc"
     label, printed = capsys.readouterr().out.splitlines()
     assert label.startswith("Back end: a RECORDED RUN on a test card") and printed == "Hello"
+
+    changed = recording.with_name("viewer.cu")
+    changed.write_text(programs.source("viewer.cu").replace("/ 32", "/ 64"), encoding="utf-8")
+    assert programs.run_cpp(changed) is None
 
 
 def test_only_a_real_run_is_recorded(recording, monkeypatch):

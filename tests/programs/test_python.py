@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from desktop import PATIENCE, Window, eventually, xvfb
 from glcuda.lessons.lesson12 import programs
@@ -69,7 +70,17 @@ def test_the_viewer_writes_what_numpy_computes(case, tmp_path):
     assert (tmp_path / "out.ppm").read_bytes() == ppm(*case)
 
 
-@pytest.mark.parametrize("words", ["--headless", "--out a.ppm", "--size 0 4", "--frames -1"])
+def test_the_viewer_writes_a_real_png(tmp_path):
+    done = programs.execute(tmp_path, VIEWER, *flags(151, 67, 3, "picture.png"))
+    assert done.returncode == 0, done.stderr
+    with Image.open(tmp_path / "picture.png") as picture:
+        assert picture.format == "PNG" and np.array_equal(picture, rings(151, 67, 2)[::-1])
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["--headless", "--out a.ppm", "--size 0 4", "--frames -1", "--headless --frames 1 --out a.txt"],
+)
 def test_the_viewer_refuses_flags_that_make_no_sense(words, tmp_path):
     done = programs.execute(tmp_path, VIEWER, *words.split())
     assert done.returncode == 2 and "error:" in done.stderr
@@ -116,14 +127,19 @@ def test_the_tensor_viewer_shows_what_is_learned_and_ends(display):
         eventually(shows_the_target, "the picture")
         window.click_close_button()
         assert printed_by(process).startswith("Loss after ")
-    with started(display, script, "3") as process:
+
+
+@pytest.mark.linux
+def test_the_tensor_viewer_ends_after_its_steps_and_needs_no_display():
+    require("torch")
+    with started(None, programs.FOLDER / "tensor_viewer.py", "3") as process:
         assert printed_by(process).startswith("Loss after 3 steps: ")
 
 
 def test_only_the_tensor_viewer_uses_glcuda():
     imports = re.findall(r"(?m)^ *(?:from|import) (\w+)", programs.source("viewer.py"))
     packages = set(imports) - sys.stdlib_module_names
-    assert packages == {"cuda", "cupy", "glfw", "numpy", "OpenGL"}
+    assert packages == {"cuda", "cupy", "glfw", "numpy", "OpenGL", "PIL"}
     for file in [*programs.FOLDER.glob("*.cu"), *programs.FOLDER.glob("*.h")]:
         assert not re.search("#include.*glcuda", file.read_text(encoding="utf-8"))
     assert '#include "' not in programs.source("viewer.cu")

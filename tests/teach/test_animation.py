@@ -1,12 +1,11 @@
-import base64
 import io
+import itertools
 
-import nbformat
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from glcuda import cp, paths, teach
+from glcuda import cp, teach
 from glcuda.teach import animation
 
 FRAME = np.zeros((4, 6, 4), np.uint8)
@@ -41,7 +40,8 @@ def test_wide_frames_shrink_and_quality_gives_way_to_size(monkeypatch):
         ([FRAME, FRAME], 0, "positive length"),
         ([FRAME, FRAME[1:]], 1, "of one shape"),
         ([FRAME, FRAME / 255], 1, "must be uint8"),
-        ([FRAME[..., 0]] * 2, 1, "3 or 4"),
+        ([FRAME[..., :2]] * 2, 1, "3 or 4"),
+        (FRAME, 1, "got 1 frames"),
     ],
 )
 def test_bad_input_is_refused(frames, seconds, message):
@@ -49,14 +49,28 @@ def test_bad_input_is_refused(frames, seconds, message):
         teach.play(frames, seconds=seconds, alt="")
 
 
-def test_device_frames_are_refused():
-    with pytest.raises(TypeError, match="pass NumPy arrays"):
-        teach.play([cp.asarray(FRAME)] * 2, seconds=1, alt="")
+@pytest.mark.parametrize("shape", [(8, 16), (8, 16, 1), (8, 16, 3)])
+def test_a_generator_may_give_one_device_array_again_and_again(shape):
+    def frames():
+        frame = cp.zeros(shape, "uint8")
+        for grey in (0, 100, 200):
+            frame[...] = grey
+            yield frame
+
+    shown, milliseconds = decoded(animation.encode(frames(), 3, "").data)
+    assert (shown.shape, milliseconds) == ((3, 8, 16, 3), 3000)
+    assert abs(shown.T - [0, 100, 200]).max() < 4
 
 
-def test_the_stored_lesson_holds_a_moving_picture():
-    cells = nbformat.read(paths.NOTEBOOKS / "09_live_application.ipynb", as_version=4).cells
-    (cell,) = [cell for cell in cells if "animation" in cell.metadata.get("tags", ())]
-    frames, _ = decoded(base64.b64decode(cell.outputs[0].data["image/png"]))
-    assert len(frames) >= 24
-    assert abs(np.diff(frames, axis=0)).mean(axis=(1, 2, 3)).min() > 1
+def test_a_stack_of_grey_frames_plays_upright():
+    frames = np.moveaxis(teach.photo()[..., :3], 2, 0)
+    shown, _ = decoded(animation.encode(frames, 3, "").data)
+    assert abs(shown - frames[:, ::-1, :, None]).mean() < 4
+
+
+def test_an_endless_generator_is_refused_but_a_long_list_plays():
+    numbers = itertools.count()
+    with pytest.raises(ValueError, match="has not ended after 300 frames"):
+        teach.play((FRAME for _ in numbers), seconds=1, alt="")
+    assert next(numbers) == 301
+    assert decoded(animation.encode([FRAME, ~FRAME] * 200, 8, "").data)[1] == 8000

@@ -1,6 +1,7 @@
 """Looks at the pixels that a notebook would be given."""
 
 import io
+import re
 
 import matplotlib
 import numpy as np
@@ -10,8 +11,9 @@ from matplotlib.colors import to_rgb
 from PIL import Image
 
 import glcuda
-from glcuda import teach
+from glcuda import cp, teach
 from glcuda.teach import drawing, output
+from support import require
 
 RED, BLUE, MAGENTA = (255, 0, 0), (0, 0, 255), (255, 0, 255)
 
@@ -36,6 +38,62 @@ def places(figure, colour, within=12):
 def test_row_0_is_at_the_bottom_and_alpha_is_ignored(shown, dtype, white):
     teach.show({"rows": (np.array([[[1, 0, 0, 0]], [[0, 0, 1, 0]]]) * white).astype(dtype)})
     assert places(shown[0], RED)[0].min() > places(shown[0], BLUE)[0].max()
+
+
+def test_a_picture_from_read_image_is_upright_with_top_row_first(ctx, shown):
+    red_below_blue = np.uint8([[[*RED, 255]], [[*BLUE, 255]]])
+    with glcuda.share_texture(teach.make_texture(red_below_blue)) as image, image.map() as view:
+        picture = view.read_image()
+    teach.show({"whole": picture}, top_row_first=True)
+    teach.show({"row 0": picture}, top_row_first=True, zoom=(0, 0, 1, 1))
+    assert places(shown[0], RED)[0].min() > places(shown[0], BLUE)[0].max()
+    assert places(shown[1], BLUE)[0].size and not places(shown[1], RED)[0].size
+
+
+def test_a_colour_map(shown):
+    teach.show({"low, high": cp.asarray([[-5.0, 5.0]])}, cmap="bwr")
+    assert np.median(places(shown[0], BLUE)[1]) < np.median(places(shown[0], RED)[1])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_tensor_with_a_gradient(ctx, shown, dtype):
+    torch = require("torch")
+    how = {"dtype": getattr(torch, dtype), "device": "cuda" if ctx.backend == "gpu" else "cpu"}
+    tensor = torch.tensor([[[1, 0, 0]], [[0, 0, 1]]], requires_grad=True, **how)
+    teach.show({"rows": tensor * 1})
+    assert places(shown[0], RED)[0].min() > places(shown[0], BLUE)[0].max()
+
+
+@pytest.mark.parametrize("shape", [(3, 9, 8), (2, 3, 9, 8)])
+def test_the_advice_for_channels_first_works(shape):
+    x = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    with pytest.raises(ValueError, match="channels come first") as error:
+        teach.show({"CHW": x})
+    with eval(re.search(r"glcuda.imshow\(.*?\)", str(error.value))[0]) as screen:
+        first = x.reshape(-1, 3, 9, 8)[0]
+        assert np.array_equal(screen.snapshot()[..., :3], first.transpose(1, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("ground", "spot", "looks"),
+    [
+        ((100, 100, 100, 255), (100, 50, 0, 255), (100, 50, 0)),
+        ((0, 0, 0, 255), (200, 100, 50, 255), (200, 100, 50)),
+        ((0.5, 0.5, 0.5, 1), (200, 100, 0, 1), (255, 255, 0)),
+        ((10, 10, 10, 1), (10, 4, 0, 1), (255, 102, 0)),
+    ],
+    ids=["dim bytes", "bytes on black", "0..1 with stray values", "metres"],
+)
+def test_floats_span_0_to_255_only_if_they_are_plainly_bytes(shown, ground, spot, looks):
+    image = np.full((40, 40, 4), ground, np.float32)
+    image[8:11, 8:11] = spot
+    teach.show({"floats": image}, alpha=True)
+    assert places(shown[0], looks)[0].size > 50
+
+
+def test_alpha_of_floats_from_0_to_255(shown):
+    teach.show({"faint": np.float32([[[*RED, 20], [*BLUE, 255]]])}, alpha=True)
+    assert places(shown[0], BLUE)[0].size and not places(shown[0], RED)[0].size
 
 
 def test_alpha_and_zoom(shown):

@@ -1,28 +1,32 @@
 """Puts frames into a notebook as one looping image, which needs neither a kernel nor a script."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any
 
 import numpy as np
 from IPython.display import display
 from PIL import Image
 
+from glcuda.teach.arrays import as_layers, to_host
 from glcuda.teach.output import Rendered
 
 WIDTH = 640  # The width on the page, in pixels. Wider frames are scaled down.
 MOST_BYTES = 430_000  # This leaves room for other figures in a notebook of 1 MB.
+MOST_FRAMES = 300  # Of a generator, which may be endless.
 QUALITIES = (70, 40, 30, 20)  # The first that fits in MOST_BYTES is used, or else the last.
 
 
-def encode(frames: Sequence[np.ndarray], seconds: float, alt: str) -> Rendered:
-    if len(frames) < 2 or not 0 < seconds < np.inf:
+def encode(frames: Iterable[Any], seconds: float, alt: str) -> Rendered:
+    pictures = list(_pictures(frames))
+    if len(pictures) < 2 or not 0 < seconds < np.inf:
         raise ValueError(
-            f"got {len(frames)} frames for {seconds} seconds; "
+            f"got {len(pictures)} frames for {seconds} seconds; "
             "an animation needs at least two frames and a positive length"
         )
-    first, *others = [_frame_to_image(frame, np.shape(frames[0])) for frame in frames]
+    (first, *others), milliseconds = pictures, round(1000 * seconds / len(pictures))
     # kmax=1 stores every frame whole. Otherwise faint changes are dropped, and leave smears.
-    how = {"duration": max(round(1000 * seconds / len(frames)), 1), "loop": 0, "kmax": 1, "kmin": 0}
+    how = {"duration": max(milliseconds, 1), "loop": 0, "kmax": 1, "kmin": 0}
     for quality in QUALITIES:
         encoded = io.BytesIO()
         first.save(
@@ -35,26 +39,37 @@ def encode(frames: Sequence[np.ndarray], seconds: float, alt: str) -> Rendered:
     return Rendered(encoded.getvalue(), "image/png", WIDTH, alt)
 
 
-def _frame_to_image(frame: np.ndarray, shape: tuple[int, ...]) -> Image.Image:
-    if not isinstance(frame, np.ndarray):
-        raise TypeError(f"a frame is a {type(frame)}; pass NumPy arrays, from cp.asnumpy say")
-    if frame.dtype != np.uint8 or frame.shape != shape or shape[2:] not in ((3,), (4,)):
-        raise ValueError(
-            f"a frame is {frame.dtype} of shape {frame.shape}; "
-            "all must be uint8, of one shape (height, width, 3 or 4)"
-        )
-    picture = Image.fromarray(frame[::-1, :, :3])
-    picture.thumbnail((WIDTH, picture.height), Image.Resampling.LANCZOS)
-    return picture
+def _pictures(frames: Iterable[Any]) -> Iterator[Image.Image]:
+    """Copy each frame as it comes, because a generator may use one array for all of them."""
+    shapes = set()
+    # One array is a stack of frames. A single colour picture must not count as many grey frames.
+    frames = as_layers(to_host(frames)) if hasattr(frames, "ndim") else frames
+    for index, frame in enumerate(map(to_host, frames)):
+        if index == MOST_FRAMES and not isinstance(frames, Sized):
+            raise ValueError(
+                f"the generator has not ended after {MOST_FRAMES} frames; pass a part of it, "
+                "such as itertools.islice(frames, 100), or show it live on a glcuda.Screen"
+            )
+        shapes.add(frame.shape)
+        is_picture = frame.ndim > 1 and frame.shape[2:] in ((), (1,), (3,), (4,))
+        if frame.dtype != np.uint8 or len(shapes) > 1 or not is_picture:
+            raise ValueError(
+                f"a frame is {frame.dtype} of shape {frame.shape}; "
+                "all must be uint8, of one shape (height, width) or (height, width, 1, 3 or 4)"
+            )
+        rgb = np.broadcast_to(np.atleast_3d(frame)[::-1, :, :3], (*frame.shape[:2], 3))
+        picture = Image.fromarray(rgb)
+        picture.thumbnail((WIDTH, picture.height), Image.Resampling.LANCZOS)
+        yield picture
 
 
-def play(frames: Sequence[np.ndarray], *, seconds: float, alt: str) -> None:
+def play(frames: Iterable[Any], *, seconds: float, alt: str) -> None:
     """Show frames as a looping animation, with lossy compression and at most 640 pixels wide.
 
     Parameters
     ----------
-    frames : sequence of numpy.ndarray
-        uint8, all of one shape (height, width, 3 or 4), bottom row first. Alpha is ignored.
+    frames : iterable of array
+        uint8 grey, RGB or RGBA, all of one shape, bottom row first. Alpha is ignored.
     seconds : float
         The duration of the whole loop.
     alt : str
@@ -63,9 +78,9 @@ def play(frames: Sequence[np.ndarray], *, seconds: float, alt: str) -> None:
     Raises
     ------
     TypeError
-        If a frame is not a NumPy array. Download a CuPy array first.
+        If a frame is not an array of real numbers.
     ValueError
-        If there are fewer than two frames, a frame has another dtype or shape, or `seconds` is not
-        positive and finite.
+        If there are fewer than two frames, a generator gives more than 300, a frame has another
+        dtype or shape, or `seconds` is not positive and finite.
     """
     display(encode(frames, seconds, alt))

@@ -1,12 +1,15 @@
 """Copies images to the host, and gives them the shape that figures and diagnoses need."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
 
 def to_host(array: Any) -> np.ndarray:
-    """Return a NumPy array of real numbers, downloading a device array."""
+    """Return a NumPy array of real numbers, downloading a device array or a tensor."""
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+        array = (array.float() if array.dtype is torch.bfloat16 else array).numpy(force=True)
     on_device = hasattr(array, "get") and hasattr(array, "dtype")
     host = np.asarray(array.get() if on_device else array)
     if host.dtype.kind not in "buif":

@@ -30,21 +30,27 @@ def show(
     zoom: Region | None = None,
     alpha: bool = False,
     limits: Limits | None = None,
+    cmap: Any = "viridis",
+    top_row_first: bool = False,
     columns: int | None = None,
     alt: str | None = None,
 ) -> None:
-    """Show images side by side, with row 0 at the bottom. NaN and infinity are magenta.
+    """Show images side by side, by default with row 0 at the bottom. NaN and infinity are magenta.
 
     Parameters
     ----------
     images : mapping of str to array
-        A NumPy or CuPy image for each title: (height, width) or (height, width, 1 to 4 channels).
+        An array or a tensor for each title: (height, width) or (height, width, 1 to 4 channels).
     zoom : tuple of int, optional
         The region to show, as (x, y, width, height).
     alpha : bool
         Whether to show transparency. It is off by default, because many bugs leave alpha at 0.
     limits : tuple of float, optional
         The values of the darkest and the brightest colour. By default each image has its own.
+    cmap : str or matplotlib.colors.Colormap
+        The colour map of the images that have one channel.
+    top_row_first : bool
+        Whether row 0 is the top, as in the result of `read_image` and in PyTorch.
     columns : int, optional
         The number of images in a row. By default at most 4.
     alt : str, optional
@@ -63,7 +69,8 @@ def show(
     with matplotlib.rc_context(STYLE):
         figure, panels = _layout(list(planes.values()), zoom, columns)
         for axes, (title, plane) in zip(panels, planes.items(), strict=True):
-            _draw_image(axes, title, plane, zoom, limits, alpha)
+            _draw_image(axes, title, plane, zoom, limits, alpha, cmap)
+            axes.yaxis.set_inverted(top_row_first)
         show_figure(figure, alt or f"Images titled: {'; '.join(planes)}.")
 
 
@@ -131,9 +138,13 @@ def _one_image(title: str, image: Any) -> np.ndarray:
     array = to_host(image)
     stack = as_layers(array)
     if len(stack) != 1 or stack.shape[3] > 4 or not stack.size:
+        advice = "Show layers under separate titles."
+        if array.ndim > 2 and array.shape[-3] <= 4 < array.shape[-1]:
+            one = "x[0]" if array.ndim == 4 else "x"
+            advice = f'If the channels come first, use glcuda.imshow({one}, layout="CHW"). {advice}'
         raise ValueError(
             f"{title!r} has shape {array.shape}, but an image is (height, width) or "
-            "(height, width, 1 to 4 channels), and not empty. Show layers under separate titles."
+            f"(height, width, 1 to 4 channels), and not empty. {advice}"
         )
     return stack[0]
 
@@ -170,6 +181,9 @@ def _default_limits(plane: np.ndarray) -> Limits:
         return 0, 255
     values = plane[..., :3][np.isfinite(plane[..., :3])]
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    could_be_bytes = plane.shape[2] > 2 and plane.dtype.kind == "f" and low >= 0 and 32 < high < 256
+    if could_be_bytes and np.median(values[values > 0]) > 8:  # not 0..1 with a few stray values
+        return 0, 255
     if is_colour and plane.dtype.kind == "f" and np.mean(np.abs(values - 0.5) > 0.55) < 0.01:
         return 0, 1
     if is_colour or low == high:
@@ -184,6 +198,7 @@ def _draw_image(
     zoom: Region | None,
     limits: Limits | None,
     alpha: bool,
+    cmap: Any = "viridis",
 ) -> None:
     part, extent = _crop(plane, zoom)
     step = math.ceil(max(part.shape[:2]) / DRAWN_PIXELS)
@@ -192,12 +207,13 @@ def _draw_image(
     values = np.nan_to_num(subsampled.astype(np.float64), nan=low, posinf=high, neginf=low)
     note = ""
     if part.shape[2] == 1:
-        _draw_scalars(axes, values[..., 0], extent, (low, high), "viridis")
+        _draw_scalars(axes, values[..., 0], extent, (low, high), cmap)
     else:
         rgb = np.zeros((*values.shape[:2], 3))
         rgb[..., : part.shape[2]] = np.clip((values[..., :3] - low) / (high - low), 0, 1)
         if alpha and part.shape[2] == 4:
-            opaque = np.iinfo(part.dtype).max if part.dtype.kind in "ui" else 1
+            opaque = 255 if (low, high) == (0, 255) and values[..., 3].max() > 8 else 1
+            opaque = np.iinfo(part.dtype).max if part.dtype.kind in "ui" else opaque
             rgb = _over_checkerboard(rgb, np.clip(values[..., 3:] / opaque, 0, 1))
         _imshow(axes, rgb, extent)
         if (low, high) != ((0, 255) if part.dtype == np.uint8 else (0, 1)):
@@ -241,7 +257,7 @@ def _imshow(axes: Axes, pixels: np.ndarray, extent: Region, **options: Any) -> A
 
 
 def _draw_scalars(
-    axes: Axes, values: np.ndarray, extent: Region, limits: Limits, cmap: str
+    axes: Axes, values: np.ndarray, extent: Region, limits: Limits, cmap: Any
 ) -> None:
     drawn = _imshow(axes, values, extent, cmap=cmap, vmin=limits[0], vmax=limits[1])
     bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.03, 0, 0.04, 1)))

@@ -5,6 +5,7 @@ Where viewer.cu cannot run, the lesson shows a GPU's recording. On a GPU with nv
     GLCUDA_SAVE_CPP_RUN="$PWD/helpers/glcuda/lessons/lesson12/cpp_run.json" ./course record 12
 """
 
+import difflib
 import hashlib
 import json
 import os
@@ -30,12 +31,14 @@ PICTURE = "picture.ppm"
 FLAGS = "--headless", "--frames", "10", "--out", PICTURE
 BUILD = "nvcc -std=c++17 -arch=native viewer.cu -o viewer -lglfw -lOpenGL -lEGL"
 TIME_LIMIT = 180
+MOST_LINES = 30  # of a list of changes
+CPP = FOLDER / "viewer.cu"
 _CAPTURE: dict[str, Any] = {"capture_output": True, "encoding": "utf-8", "errors": "replace"}
 _HEADING = r"^(?:#|//) --- (.+) ---$"
 
 
 def source(file: str) -> str:
-    """Return the text of a file in notebooks/programs/."""
+    """Return the text of the course's original of a program."""
     return (FOLDER / file).read_text(encoding="utf-8")
 
 
@@ -98,49 +101,92 @@ def run(text: str, *words: str, files: Mapping[str, bytes] | None = None) -> np.
         return read_picture(Path(folder))
 
 
+def own_copy(file: str) -> Path:
+    """Return the path of the learner's copy of a program, and print how they have changed it.
+
+    A copy that is missing, as in an empty folder, is made from the original.
+    """
+    path = Path("programs", file)
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        shutil.copyfile(FOLDER / file, path)
+    texts = source(file).splitlines(), _text(path).splitlines()
+    changes = list(difflib.unified_diff(*texts, n=0, lineterm=""))[2:]
+    state = "differs from the original (-) in these lines (+):" if changes else "is unchanged."
+    print(f"Your {path.as_posix()} {state}", *changes[:MOST_LINES], sep="\n")
+    if changes[MOST_LINES:]:
+        print("There are more changes.")
+    return path
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def run_file(path: Path, *words: str) -> np.ndarray | None:
+    """Run a file with `glcuda run`, `words` and `--out`, and print its output and its errors.
+
+    Return its picture's RGB values, bottom row first. A failure gives None, so later cells can run.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "picture.png")
+        try:
+            done = execute(Path(), str(path), *words, "--out", str(out), time_limit=TIME_LIMIT)
+            print(done.stdout + done.stderr, end="")
+            if done.returncode:
+                print(f"The program ended with status {done.returncode}.")
+                return None
+            return glcuda.load_image(out)[..., :3]
+        except subprocess.TimeoutExpired:
+            print(f"The program was stopped after {TIME_LIMIT} seconds.")
+        except (FileNotFoundError, ValueError):
+            print("The program wrote no picture to the file that --out names.")
+        return None
+
+
 def digest(content: str | np.ndarray) -> str:
     """Return the SHA-256 hash of a text or a picture, in hexadecimal digits."""
     data = content.encode() if isinstance(content, str) else content.tobytes()
     return hashlib.sha256(data).hexdigest()
 
 
-def build_cpp(folder: Path) -> subprocess.CompletedProcess[str]:
+def build_cpp(folder: Path, path: Path = CPP) -> subprocess.CompletedProcess[str]:
     """Compile viewer.cu into the program `viewer` in a folder."""
-    shutil.copy(FOLDER / "viewer.cu", folder)
+    shutil.copy(path, folder / "viewer.cu")
     return subprocess.run(BUILD.split(), cwd=folder, **_CAPTURE)
 
 
-def _run_cpp_here() -> dict[str, str] | str:
+def _run_cpp_here(path: Path) -> dict[str, str] | str:
     """Return the record of a run on this machine, or the reason why there can be none."""
     if backend.choice().name != "gpu" or system.WINDOWS or not shutil.which("nvcc"):
         return "viewer.cu needs Linux, an NVIDIA GPU and nvcc"
     with tempfile.TemporaryDirectory() as name:
-        if (built := build_cpp(Path(name))).returncode:
+        if (built := build_cpp(Path(name), path)).returncode:
             return f"nvcc failed here: {' '.join(built.stderr.split())[:400]}"
         command = Path(name, "viewer"), *FLAGS
         done = subprocess.run(command, cwd=name, timeout=TIME_LIMIT, **_CAPTURE)
         if done.returncode or (picture := read_picture(Path(name))) is None:
-            raise RuntimeError(f"viewer.cu ended with status {done.returncode}.\n{done.stderr}")
+            return f"viewer.cu gave status {done.returncode} and no picture: {done.stderr.strip()}"
     return {
         "device": backend.choice().device,
-        "source_sha256": digest(source("viewer.cu")),
+        "source_sha256": digest(_text(path)),
         "printed": done.stdout,
         "picture_sha256": digest(picture),
     }
 
 
-def recording() -> dict[str, str] | None:
+def recording(path: Path = CPP) -> dict[str, str] | None:
     """Return the GPU's recording, unless it is missing or was made from another viewer.cu."""
     record = json.loads(RECORDING.read_bytes()) if RECORDING.exists() else {}
-    return record if record.get("source_sha256") == digest(source("viewer.cu")) else None
+    return record if record.get("source_sha256") == digest(_text(path)) else None
 
 
-def run_cpp() -> str | None:
+def run_cpp(path: Path = CPP) -> str | None:
     """Build and run viewer.cu with `FLAGS`, or else use a GPU's recording. Print its output.
 
     Return the `digest` of its picture, or None if it cannot run here and there is no recording.
     """
-    here, target = _run_cpp_here(), os.environ.get(SAVE_VARIABLE)
+    here, target = _run_cpp_here(path), os.environ.get(SAVE_VARIABLE)
     if isinstance(here, dict):
         record = here
         print(f"Back end: gpu. Built and run here, on {record['device']}.")
@@ -148,7 +194,7 @@ def run_cpp() -> str | None:
             Path(target).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     elif target:
         raise RuntimeError(f"{SAVE_VARIABLE} is set, but {here}.")
-    elif stored := recording():
+    elif stored := recording(path):
         record = stored
         print(f"Back end: a RECORDED RUN on {record['device']}, because {here}.")
     else:
