@@ -25,4 +25,5 @@ INDEX = (
     Lesson("10", "Bug clinic", needs=("01", "02")),
     Lesson("11", "Tensors", needs=("02", "06", "08")),
     Lesson("12", "Your own program", needs=("02", "09")),
+    Lesson("13", "A live picture", needs=("07",)),
 )
