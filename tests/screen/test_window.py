@@ -26,7 +26,7 @@ def draw(screen):
     for event in screen.events():
         if event["type"] == "pointer_move" and 1 in event["buttons"]:
             canvas[int(event["y"]), int(event["x"])] = 255
-        elif event["type"] in ("key_down", "wheel", "resize"):
+        elif event["type"] in ("key_down", "wheel", "resize", "close"):
             print(event["type"], *(event[k] for k in ("key", "dy", "width") if k in event))
             state["is_drawn"] |= event.get("key") == "g"
     if state["is_drawn"]:
@@ -39,7 +39,7 @@ def draw(screen):
 
 with glcuda.Screen(500, 300, title="Painting") as screen:
     screen.animate(draw)
-    print(screen.closed, *(event["type"] for event in screen.events()[-1:]))
+    print(screen.closed, *(event["type"] for event in screen.events()), sep="\\n")
 """
 NOISE = np.random.default_rng(0).integers(0, 99, (300, 500, 3), "uint8")
 
@@ -89,7 +89,7 @@ def test_a_window_shows_arrays_and_drawings_and_reports_input(before):
         finally:
             program.kill()
     assert program.returncode == 0
-    assert {"wheel -100.0", "resize 1000", "key_down g", "True close"} <= set(printed)
+    assert {"wheel -100.0", "resize 1000", "key_down g", "True", "close"} <= set(printed)
 
 
 @pytest.mark.linux
