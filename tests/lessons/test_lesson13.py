@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from browser import NOTEBOOK, go_to_cell, jupyterlab
-from glcuda.lessons.lesson13 import exercise_13_3
+from glcuda.lessons.lesson13 import exercise_13_2, exercise_13_3
+from glcuda.teach.exercises import Case
 from lessons.kit import Answers, edit, lesson_test
 
 CLAMPED = "(int)fminf(fmaxf(floorf(place), 0), 255)"
@@ -32,6 +33,9 @@ extern "C" __global__ void colour_map(const float* values, const uchar3* table, 
             ("rounded", edit("floorf", "roundf")),
             ("times_255", edit("256 *", "255 *")),
             ("wrapped", edit(CLAMPED, "(unsigned char)(int)floorf(place)")),
+            ("table_stride", edit("3 * k + c", "k + c")),
+            ("entry_256", edit("0), 255)", "0), 256)")),
+            ("wrong_scale", edit("(high - low)", "high")),
             ("low_ignored", edit("x] - low)", "x])")),
             ("out_of_bounds", edit(CLAMPED, "(int)floorf(place)")),
         ],
@@ -55,6 +59,7 @@ def by_room(events, most):
             ("held_back", edit("< most", "< most - 1")),
             ("frame_zero", edit("waiting is not None", "waiting")),
             ("old_frame", edit(REPLACE, "waiting = made if waiting is None else waiting  #")),
+            ("not_made", edit("append(waiting)", 'append(waiting + (event == "seen"))')),
             ("not_numbers", edit("return sent", "return len(sent)")),
         ],
     ),
@@ -77,11 +82,21 @@ extern "C" __global__ void brush(float* walls, int w, int h, float x0, float y0,
                 edit("squared > 0 ?", "true ?", CLAMP_T, "t = t < 0 ? 0 : t > 1 ? 1 : t;"),
             ),
             ("others_erased", edit("= value;", "= value; else walls[y * width + x] = 0;")),
+            ("wrong_radius", edit("<= radius", "<= radius / 2")),
+            ("wrong_t", edit("/ squared", "/ sqrtf(squared)")),
+            ("from_the_end", edit("- t * d", "- (1 + t) * d")),
             ("always_one", edit("= value;", "= 1;")),
         ],
     ),
 }
 test_answer = lesson_test(ANSWERS)
+
+
+@pytest.mark.parametrize("case", exercise_13_2.cases, ids=str)
+def test_the_page_confirms_only_frames_that_were_sent(case):
+    for end in range(1, len(case.events) + 1):
+        sent = exercise_13_2.expected(Case(events=case.events[:end], most=case.most))
+        assert case.events[:end].count("seen") <= len(sent)
 
 
 @pytest.mark.parametrize("case", exercise_13_3.cases, ids=str)

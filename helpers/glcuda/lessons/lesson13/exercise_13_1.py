@@ -16,6 +16,8 @@ hints = [
     "`k` is `min(max((int)floorf(256 * (value - low) / (high - low)), 0), 255)`.",
 ]
 TABLE = np.array([(k, 40 + k // 2, 255 - k) for k in range(256)], np.uint8)
+PAST_THE_END = "A thread read entry 256 of `table`, and the last is 255. Check your clamp."
+errors = {"at byte 768 of argument 2": ("entry_256", PAST_THE_END)}
 
 
 def steps(case: Case) -> np.ndarray:
@@ -38,6 +40,16 @@ def run(kernel: Any, case: Case, harness: Harness) -> Any:
     inputs = harness.input(values), harness.input(TABLE)
     harness.launch(kernel, size, *inputs, rgb, *size, case.low, case.high)
     return rgb
+
+
+def explain(case: Case, got: np.ndarray) -> tuple[str, str] | None:
+    entries = expected(case)[..., 0].astype(int)  # An entry's red is its number.
+    if np.array_equal(got[..., 0], TABLE.ravel()[entries]):
+        return "table_stride", "You read `table` at byte `k`. Entry `k` starts at byte `3 * k`."
+    rises = np.diff(got[::-1, :, 0].ravel()[np.argsort(steps(case), axis=None)].astype(int))
+    if np.array_equal(got, TABLE[got[..., 0]]) and min(rises) >= 0 < max(rises):
+        return "wrong_scale", "The entry is not `256 * (value - low) / (high - low)`, rounded down."
+    return None
 
 
 def mistake(name: str, advice: str, change: Any) -> Mistake:

@@ -6,9 +6,10 @@ from typing import Any
 from glcuda.teach.exercises import Case, Harness, Wrong
 
 WORDS = {"f": "frame", "s": "seen"}
+TOO_MANY = "More than `most` were unconfirmed. Send only if there is room, and count every send."
 cases = [
     Case(events=events, most=most, label=f"events={events}, most={most}")
-    for letters, most in [("fffffss", 2), ("ffsfsffsss", 1), ("fsfffffsffssssf", 3), ("fffff", 2)]
+    for letters, most in [("fffffss", 2), ("ffsfsffss", 1), ("fsfffffsffssssf", 3), ("fffff", 2)]
     for events in [[WORDS[letter] for letter in letters]]
 ]
 hints = [
@@ -41,8 +42,9 @@ def run(frames_to_send: Any, case: Case, harness: Harness) -> list[int] | None:
     for is_wrong, name, advice in [
         (got == [n + 1 for n in right], "counted_from_one", "The first frame has the number 0."),
         (got[:1] == [1], "frame_zero", "Frame 0 is missing. In an `if`, 0 is false like `None`."),
+        (last + 1 in got, "not_made", f"No frame {last + 1} is made. Note a number, then count."),
         (len(set(got)) < len(got), "sent_twice", "A frame that has been sent no longer waits."),
-        (too_many, "over_the_limit", "More than `most` frames were unconfirmed."),
+        (too_many, "over_the_limit", TOO_MANY),
         (got[: case.most] != right[: case.most], "held_back", "Send at once if there is room."),
         (got == right[: len(got)], "last_frame_lost", "A confirmation makes room for a frame."),
         (len(got) == len(right) and got < right, "old_frame", "Only the newest frame may wait."),

@@ -12,7 +12,7 @@ kernel = "brush"
 cases = [
     Case(150, 101, start=(30.3, 70.6), end=(110.2, 25.4), radius=5.1, value=1.0),
     Case(64, 48, start=(20.3, 30.4), end=(20.3, 30.4), radius=4.4, value=1.0),
-    Case(50, 37, start=(61.2, 41.3), end=(-9.4, 3.2), radius=2.6, value=0.0),
+    Case(50, 37, start=(61.2, 41.3), end=(-1.4, 3.2), radius=2.6, value=0.0),
     Case(21, 40, start=(9.3, 4.2), end=(9.3, 33.4), radius=3.1, value=1.0),
 ]
 hints = [
@@ -23,11 +23,13 @@ hints = [
 ]
 
 
-def distances(case: Case, low: float = 0, high: float = 1, centre: float = 0.5) -> np.ndarray:
+def distances(
+    case: Case, low: float = 0, high: float = 1, centre: float = 0.5, shift: float = 0
+) -> np.ndarray:
     y, x = np.indices((case.height, case.width)) + centre
     start, end = complex(*case.start), complex(*case.end)
     p, d = x + 1j * y - start, end - start
-    return abs(p - d * ((p / d).real.clip(low, high) if d else 0))
+    return abs(p - d * ((p / d).real.clip(low, high) + shift if d else 0))
 
 
 def expected(case: Case, **changes: float) -> np.ndarray:
@@ -49,6 +51,12 @@ def explain(case: Case, got: np.ndarray) -> tuple[str, str] | None:
         return "always_one", "The right cells are painted, but with 1. Write `value`."
     if (got[distances(case) > case.radius] == 0).all():
         return "others_erased", "Cells outside the stroke became 0. Do not write to them."
+    far, painted = distances(case), got == case.value
+    if painted.any() and (reach := far[painted].max()) < far[~painted].min(initial=np.inf):
+        text = f"Your stroke's radius is {reach:.1f}, and `radius` is {case.radius}."
+        return "wrong_radius", f"{text} Compare the distance with it, or square both."
+    if painted[distances(case, low=1) <= case.radius].all() and not painted[far < 1].all():
+        return "wrong_t", "The line has gaps, so `t` is wrong. Is its divisor the squared length?"
     return None
 
 
@@ -56,4 +64,5 @@ mistakes = [
     Mistake("only_the_end", "Only the disc at (x1, y1) is painted.", partial(expected, low=1)),
     Mistake("endless", "The line has no ends. Clamp `t`.", partial(expected, low=-1e9, high=1e9)),
     Mistake("corner", "Measure from the cell's centre: add 0.5.", partial(expected, centre=0)),
+    Mistake("from_the_end", "Add `t * (b - a)` to a, and not to b.", partial(expected, shift=1)),
 ]
