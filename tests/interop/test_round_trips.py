@@ -167,7 +167,7 @@ def test_r8_whatever_the_pixel_store(alignment):
 )
 def test_buffer(dtype, count, skipped):
     first, second = noise((2, skipped + count), dtype)
-    buffer = make_buffer(first)
+    buffer = make_buffer(first.view(np.uint8))
     with glcuda.share_buffer(buffer) as shared, shared.map() as view:
         array = view.array(count, dtype, offset=skipped * first.itemsize)
         assert_array_equal(array.get(), first[skipped:])

@@ -13,7 +13,7 @@ import pytest
 from browser import NOTEBOOK, PATIENCE, go_to_cell, jupyterlab, playwright, retype_and_run
 from glcuda.cli.progress import read_progress
 from lessons import test_lesson03
-from lessons.kit import edit, solution_of
+from lessons.kit import solution_of
 
 FOLDER = "Ann's $a$ <b>*lessons*"
 LESSON = "03_bilinear_sampling.ipynb"
@@ -138,8 +138,7 @@ def test_a_learner_predicts_moves_the_sliders_and_solves_an_exercise(page, tmp_p
 
     solution = solution_of(NUMBER)
     check = cells[starter].source.splitlines()[-1]
-    answers = test_lesson03.ANSWERS[NUMBER].wrong
-    mistake, wrong = next((m, a) for m, a in answers if isinstance(m, str) and isinstance(a, edit))
+    (mistake, _), wrong = test_lesson03.ANSWERS[NUMBER].wrong[0]
     steps = [
         ("failed", wrong.apply(solution) + check, "Tried on"),
         ("hint", f'teach.exercise("{NUMBER}").hint()', "hint 1 of"),

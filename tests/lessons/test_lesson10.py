@@ -79,7 +79,7 @@ def write_through_a_copy(resource, pixels):
 """,
         wrong=[
             ("order_kept", edit("cp.ascontiguousarray", "cp.array")),
-            (("exception", "The pitch, 600"), edit("row, row", "600, row")),
+            (("exception", "rows of 300 bytes are 600 bytes apart"), edit("row, row", "600, row")),
             ("strides_ignored", edit("cp.ascontiguousarray", "cp.asarray")),
             (
                 "only_rows_mended",

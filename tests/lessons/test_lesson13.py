@@ -104,6 +104,7 @@ def test_rounding_cannot_decide_whether_a_cell_is_painted(case):
     assert np.abs(exercise_13_3.distances(case) - case.radius).min() > 1e-3
 
 
+@pytest.mark.slow
 def test_a_learner_paints_a_wall_into_the_running_tank_and_removes_it(tmp_path):
     with jupyterlab(tmp_path, tmp_path / "course") as page:
         page.wait_for_selector(".jp-MarkdownViewer")

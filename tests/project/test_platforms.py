@@ -29,7 +29,7 @@ def test_every_text_file_is_opened_with_an_encoding():
                 name, text = ast.unparse(node.func).rpartition(".")[2], ast.unparse(node)
                 opens = name in ("open", "fdopen") and not text.startswith(("Image.", "av."))
                 reads = name in ("read_text", "write_text") or "text=True" in text or opens
-                if reads and not any(word in text for word in ("'utf-8'", "'rb'", "'wb'")):
+                if reads and not any(word in text for word in ("'utf-8", "'rb'", "'wb'")):
                     faults.append(f"{file.name}:{node.lineno}")
     assert not faults
 

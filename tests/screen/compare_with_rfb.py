@@ -7,8 +7,9 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from browser import jupyterlab
 from test_page import Notebook
+
+from browser import jupyterlab
 
 ROUNDS, SECONDS, MOVES = 5, 4, 20
 FRAMES = """

@@ -12,6 +12,7 @@ from PIL import Image
 
 from browser import NOTEBOOK, go_to_cell, jupyterlab, playwright
 
+pytestmark = pytest.mark.slow
 START = """
 import threading, ipywidgets, numpy as np, glcuda
 from glcuda import cp, teach

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import pytest
 from matplotlib.text import Text
 
+from glcuda import paths
 from glcuda.backend import Choice
 from glcuda.lessons.lesson07 import compression
 from glcuda.lessons.lesson07 import diagrams as lesson07
 from glcuda.lessons.lesson08 import diagrams as lesson08
 from glcuda.teach import recorded_times
-from glcuda.teach.exercises import files
 from glcuda.teach.recorded_times import SAVE_VARIABLE, RecordedTimes
 
 TIMES = {"Mine": {16: 0.000123, 32: 0.000456}}
@@ -101,7 +101,9 @@ def test_the_size_up_to_which_the_host_is_as_good(by_host, side):
 
 @pytest.mark.parametrize(("number", "diagrams"), [("07", lesson07), ("08", lesson08)])
 def test_the_recording_is_of_the_lessons_experiments(number, diagrams):
-    code, stored = "".join(source for source, _ in files.cells(number)), recording(diagrams)
+    (notebook,) = paths.NOTEBOOKS.glob(f"{number}_*.ipynb")
+    cells, stored = json.loads(notebook.read_bytes())["cells"], recording(diagrams)
+    code = "".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     assert stored["device"].startswith("NVIDIA")
     assert stored["results"].keys() == set(diagrams.TIMES.experiments)
     for series in stored["results"].values():
