@@ -155,7 +155,8 @@ def current_owner() -> Owner:
     owner = _known[handle][1]
     owner.require_device()
     for _, other in list(_known.values()):
-        if other is not owner and other.is_destroyed() and _known.pop(other.handle, None):
+        if other is not owner and other.is_destroyed():
+            _known.pop(other.handle, None)
             other.abandon()
     owner.release_dropped()
     delete_dropped()

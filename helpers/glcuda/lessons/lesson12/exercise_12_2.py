@@ -30,11 +30,11 @@ def run(to_ppm: Any, case: Case, harness: Harness) -> np.ndarray:
         found = f"The file starts with `{bytes(content[: len(header)])!r}`, not `{header!r}`."
         raise Wrong("wrong_header", f"{found} {advice}")
     with Image.open(io.BytesIO(content)) as picture:
-        if (found := len(content) - picture.tile[0].offset) != (wanted := expected(case).size):
+        if (count := len(content) - picture.tile[0].offset) != (wanted := expected(case).size):
             advice = "One newline ends the header, and a pixel has 3 bytes, with no alpha."
-            if found in (3 * case.height * 4, 3 * case.width * 4):
+            if count in (3 * case.height * 4, 3 * case.width * 4):
                 advice = "`:3` is on the rows or the columns. The channels are the last axis."
-            raise Wrong("wrong_length", f"{found} bytes follow the header, not {wanted}. {advice}")
+            raise Wrong("wrong_length", f"{count} bytes follow the header, not {wanted}. {advice}")
         return np.asarray(picture)[::-1]
 
 
