@@ -182,7 +182,8 @@ class BufferView(View):
         is_inside = 0 <= array.address - pointer < self.nbytes
         self._owner.fence()
         if array.is_contiguous and not is_inside:
-            ends = (array.address, pointer + offset)[:: 1 if reads else -1]
+            start = pointer + offset
+            ends = (array.address, start) if reads else (start, array.address)
             kind, stream = cudart.cudaMemcpyKind, cp.cuda.get_current_stream().ptr
             check(cudart.cudaMemcpyAsync(*ends, nbytes, kind.cudaMemcpyDeviceToDevice, stream))
         else:

@@ -21,7 +21,7 @@ from glcuda.seam import cp
 from glcuda.teach.objects import make_framebuffer, make_texture
 from glcuda.teach.pictures import photo
 
-_MOST_ERROR = 8  # levels, on average. A photograph that is upside down differs by about 40.
+_MOST_ERROR = 8  # levels on average, to allow for what JPEG loses
 
 
 def frame_to_jpeg(height: int, width: int, cleanup: ExitStack) -> list[Route]:
