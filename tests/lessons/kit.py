@@ -6,13 +6,14 @@ import json
 import linecache
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from unittest import mock
 
 import pytest
 
 from glcuda import context, paths
-from glcuda.teach.exercises import files
+from glcuda.teach.exercises import files, judge
 from glcuda.teach.exercises.definition import load as load_definition
-from glcuda.teach.exercises.judge import judge
 
 PRELUDE = """
 import numpy as np
@@ -69,7 +70,15 @@ def definition(number):
 
 
 def verdict_for(number, answer):
-    return judge(number, definition(number), answer)
+    with mock.patch.object(judge, "_judge_on", partial(_was_rebuilt, judge._judge_on)):
+        return judge.judge(number, definition(number), answer)
+
+
+def _was_rebuilt(judge_on, *arguments):
+    """An answer that the simulator's process cannot rebuild would reach the GPU untried."""
+    verdict = judge_on(*arguments)
+    assert "before your answer ran" not in str(verdict), str(verdict)
+    return verdict
 
 
 def solution_of(number):

@@ -101,17 +101,20 @@ def _by_the_seam(value: Any) -> tuple[Any, ...] | None:
         return _call, ("cp.RawKernel", value.code, value.name, value.options)
     if isinstance(value, seam.cp.RawModule):
         return _module, (value.code, value.options, value.name_expressions)
-    home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+    home = getattr(
+        value, "__name__" if inspect.ismodule(value) else "__module__", type(value).__module__
+    )
     if str(home).startswith(_NVCOMP):
         is_choice = hasattr(type(value), "__members__")  # such as BitstreamKind.RAW
         path = f"{type(value).__name__}.{value.name}" if is_choice else value.__name__
         return _from_nvcomp, ("" if inspect.ismodule(value) else path,)
-    name = getattr(value, "__name__", None) if callable(value) or inspect.ismodule(value) else None
-    for short, module in (("cp", seam.cp), ("cudart", seam.cudart)) if name else ():
-        if inspect.ismodule(value) and f"{name}.".startswith(f"{module.__name__}."):
+    for short, module in (("cp", seam.cp), ("cudart", seam.cudart)):
+        if inspect.ismodule(value) and f"{home}.".startswith(f"{module.__name__}."):
             return _look_up, (short + value.__name__.removeprefix(module.__name__),)
-        if vars(module).get(name) is value:
-            return _look_up, (f"{short}.{name}",)
+        # What such a module only imports, such as ctypes, is the same on both back ends.
+        if callable(value) and str(home).startswith(module.__name__.partition(".")[0]):
+            for name in (name for name, each in vars(module).items() if each is value):
+                return _look_up, (f"{short}.{name}",)
     return None
 
 

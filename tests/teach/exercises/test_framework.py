@@ -1,13 +1,17 @@
 """Checks name the fault, show it safely, and leave the notebook's own state working."""
 
+import ctypes
 import dataclasses
+import pickle
 import re
 
 import numpy as np
 import pytest
+from cuda.bindings import runtime
 
 import glcuda
-from glcuda import cp, teach
+from glcuda import cp, seam, teach
+from glcuda.teach import isolated_pickle
 from glcuda.teach.exercises import Case, judge, poison
 from glcuda.teach.exercises.harness import guard_value
 from lessons.kit import PRELUDE, edit, last_defined, run_cell
@@ -305,11 +309,20 @@ def test_the_simulators_process_gets_its_own_form_of_cupys_objects():
         import cupy
         add((1,), (1,), (table,))
         print(glcuda.context().backend, table.tolist(), zeros(2).size, cp.cuda.Stream().ptr > 0)
-        print(success() == (0,), cupy is cp)"""
+        print(success() == (0,), cupy is cp, negative(table).tolist(), ctypes.c_int(1).value)"""
     add = cp.RawKernel('extern "C" __global__ void add(int* a) { *a += 1; }', "add")
     variables = {"table": cp.asarray([4], "int32"), "zeros": cp.zeros}
+    variables |= {"negative": cp.negative, "ctypes": ctypes}
     answer = function(source, add=add, success=glcuda.cudart.cudaDeviceSynchronize, **variables)
-    assert exercise("99.2").check(answer).printed == "cpu [5] 2 True\nTrue True\n"
+    assert exercise("99.2").check(answer).printed == "cpu [5] 2 True\nTrue True [-5] 1\n"
+
+
+def test_only_what_cudart_defines_changes_with_the_back_end(monkeypatch):
+    wanted = [ctypes, seam.cudart.cudaMalloc]
+    with monkeypatch.context() as patch:
+        patch.setattr(seam, "cudart", runtime)  # It has imported ctypes.
+        sent = isolated_pickle.dumps([ctypes, runtime.cudaMalloc], for_other_back_end=True)
+    assert pickle.loads(sent) == wanted
 
 
 def test_the_notebooks_own_objects_are_refused_by_name():
