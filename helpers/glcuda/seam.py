@@ -21,6 +21,11 @@ if "ipykernel" not in sys.modules:
     backend.announce()
 
 
+def function_of(kernel: Any) -> Any:
+    """A RawKernel as `cu.cuLaunchKernel` takes it. The caller keeps the kernel alive."""
+    return cu.CUfunction(kernel.kernel.ptr) if backend.choice().name == "gpu" else kernel
+
+
 def take_real_names() -> None:
     """Make the real modules' names give this back end's modules. On a GPU, they already do."""
     for name, module in list(sys.modules.items()):

@@ -27,7 +27,7 @@ def test_table_and_json(ctx, capsys, tmp_path):
 
 
 def test_a_route_that_moves_nothing_is_caught(capsys, monkeypatch):
-    monkeypatch.setattr(ImageView, "_launch", lambda *_: None)
+    monkeypatch.setattr(ImageView, "_move", lambda *_: None)
     monkeypatch.setattr(DepthCopy, "run", lambda *_: None)
     # Another size, because new memory can still hold the right pixels of the test above.
     assert bench.main(["--sizes", "43x21", "--frames", "5"]) == 1

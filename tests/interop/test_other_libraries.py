@@ -1,10 +1,13 @@
 """Sharing beside other people's code: their contexts, their state, their tensors."""
 
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
 import glcuda
+from glcuda import cp
 from glcuda.teach.objects import make_texture
 from support import run_program
 
@@ -110,6 +113,16 @@ def test_an_array_or_a_current_device_that_is_not_opengls(ctx, monkeypatch):
             patch.setattr(ctx._owner, "require_device", lambda: None)
             with pytest.raises(glcuda.InteropError, match="(?s)is on GPU 0.*Move it to GPU 1"):
                 view.write(pixels)
+
+
+def test_other_threads_can_copy_inside_the_block():
+    pixels = np.random.default_rng(0).integers(1, 256, (5, 7, 4), "uint8")
+    outs = [cp.zeros(pixels.shape, "uint8") for _ in range(40)]
+    with glcuda.share_texture(make_texture(pixels)) as image, image.map() as view:
+        view.read()
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(lambda out: view.read(out=out), outs))
+    assert all((out.get() == pixels).all() for out in outs)
 
 
 def test_sharing_imports_neither_matplotlib_nor_jupyter():

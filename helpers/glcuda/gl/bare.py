@@ -44,6 +44,5 @@ def egl_context_probe() -> Callable[[], bool]:
     return is_destroyed
 
 
-def current_handle() -> int | None:
-    """Identifies this thread's current context, be it EGL's, GLX's or WGL's."""
-    return platform.PLATFORM.GetCurrentContext() or None
+#: Identifies this thread's current context, be it EGL's, GLX's or WGL's. It gives None for none.
+current_handle: Callable[[], int | None] = platform.PLATFORM.GetCurrentContext

@@ -7,6 +7,7 @@ collector may run on any thread, with any context current, so it only queues the
 import ctypes
 import uuid
 from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NoReturn, Self
 
 from OpenGL import GL
@@ -44,9 +45,10 @@ class Name(int):
         delete_dropped()
         return name
 
-    def exists(self) -> bool:
+    @cached_property
+    def exists(self) -> Callable[[], bool]:
         """Quick enough for every frame. If the answer is no, any OpenGL error has been cleared."""
-        return _exists(self.kind, self, self._label)
+        return _probe(self.kind, self, self._label)
 
     def __del__(self) -> None:
         self._queue.append((self.kind, int(self), self._label))
@@ -64,18 +66,25 @@ def create(
     return Name(kind, number.value, *parts)
 
 
-def _exists(kind: int, number: int, label: bytes) -> bool:
+def _probe(kind: int, number: int, label: bytes) -> Callable[[], bool]:
     # OpenGL reuses the number of a deleted object; the label shows whether this is still ours.
     found = _Label()
-    gl.glGetObjectLabel(kind, number, len(found), None, found)
-    if found.value != label:
+    ask = partial(gl.glGetObjectLabel, int(kind), int(number), len(found), None, found)
+
+    def exists() -> bool:
+        found.value = b""
+        ask()
+        if found.value == label:
+            return True
         gl.glGetError()
-    return found.value == label
+        return False
+
+    return exists
 
 
 def delete_dropped() -> None:
     queue = _dropped.get(current_handle(), [])
     while queue:
         kind, number, label = queue.pop()
-        if _KINDS[kind][0](number) and _exists(kind, number, label):
+        if _KINDS[kind][0](number) and _probe(kind, number, label)():
             _KINDS[kind][1](number)

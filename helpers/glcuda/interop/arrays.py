@@ -3,7 +3,7 @@
 import ctypes
 import math
 import sys
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,10 @@ _capsule_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 _FLAGS_OFFSET, _READ_ONLY_OR_COPIED = 24, 0b11  # of DLManagedTensorVersioned, in dlpack.h
+_ALIGNMENT = 32  # No access of ours is wider than this many bytes.
+#: An argument's name, shape, strides in bytes, element type, and address modulo _ALIGNMENT.
+#: It is a plain tuple, because each frame makes one.
+Layout = tuple[str, tuple[int, ...], tuple[int, ...], str, int]
 
 
 @cache
@@ -62,11 +66,10 @@ class Borrowed:
     """An argument, for the length of one kernel. `role` is its name: "out" is written to."""
 
     address: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]  # in bytes
-    is_contiguous: bool
-    element: str
-    itemsize: int
+    layout: Layout
+    shape = property(lambda self: self.layout[1])
+    element = property(lambda self: self.layout[3])
+    itemsize = property(lambda self: self._value.itemsize)
 
     def __init__(self, value: Any, role: str, device: int) -> None:
         self.role, self._device = role, device
@@ -77,22 +80,27 @@ class Borrowed:
             self._borrow_tensor(value, torch)
         else:
             self._describe(self._wrap(value))
-        if not self.is_contiguous and role == "out" and _may_overlap(self.shape, self.strides):
+        if role == "out" and _may_overlap(self.layout):
             raise self._refusal("repeats its elements, as a broadcast does", "Pass a copy.")
+
+    @property
+    def is_contiguous(self) -> bool:
+        return is_packed(self.shape, self.layout[2], self.itemsize)
 
     def array(self) -> Any:
         """As a CuPy array. NumPy has no bfloat16, so such a tensor gives its bits as int16."""
         if isinstance(value := self._value, cp.ndarray):
             return value
-        as_integers = self.element == "bfloat16"
+        as_integers = type_name(value.dtype) == "bfloat16"
         return self._wrap(value.view(sys.modules["torch"].int16) if as_integers else value)
 
-    def _describe(self, array: Any) -> None:
+    def _describe(self, array: Any, dtype: Any = None) -> None:
         memory = array.data
-        self._require_gpu(memory.device_id)
-        self._value, self.address, self.element = array, memory.ptr, type_name(array.dtype)
-        self.shape, self.strides, self.itemsize = array.shape, array.strides, array.itemsize
-        self.is_contiguous = array.flags.c_contiguous
+        if memory.device_id != self._device:
+            raise self._on_other_gpu(memory.device_id)
+        self._value, self.address = array, memory.ptr
+        element = type_name(dtype or array.dtype)
+        self.layout = self.role, array.shape, array.strides, element, self.address % _ALIGNMENT
 
     def _borrow_tensor(self, tensor: Any, torch: Any) -> None:
         if self.role != "out":
@@ -105,16 +113,15 @@ class Borrowed:
         elif not tensor.is_inference():  # or backward() would use the new values for the old
             torch.autograd.graph.increment_version(tensor)
         if not (tensor.is_cuda and tensor.layout is torch.strided and tensor.data_ptr()):
-            self._value, self.element = tensor, type_name(tensor.dtype)
-            self._describe(self.array())
-            self.element = type_name(tensor.dtype)
+            self._value = tensor
+            self._describe(self.array(), tensor.dtype)
             return
         # DLPack would take longer than all the rest of a frame's Python.
-        self._require_gpu(tensor.get_device())
-        size = self.itemsize = tensor.element_size()
-        self._value, self.address, self.element = tensor, tensor.data_ptr(), type_name(tensor.dtype)
-        self.shape, self.strides = tuple(tensor.shape), tuple([size * n for n in tensor.stride()])
-        self.is_contiguous = tensor.is_contiguous()
+        if tensor.get_device() != self._device:
+            raise self._on_other_gpu(tensor.get_device())
+        self._value, self.address, size = tensor, tensor.data_ptr(), tensor.element_size()
+        strides, element = tuple([size * n for n in tensor.stride()]), type_name(tensor.dtype)
+        self.layout = self.role, tuple(tensor.shape), strides, element, self.address % _ALIGNMENT
 
     def _wrap(self, value: Any) -> Any:
         try:
@@ -143,10 +150,9 @@ class Borrowed:
             raise self._refusal("is read-only", "Omit `out`, and you get a new array.")
         return array
 
-    def _require_gpu(self, device: int) -> None:
-        if device != self._device:
-            fix = f"Move it to GPU {self._device}, which OpenGL uses."
-            raise self._refusal(f"is on GPU {device}", fix)
+    def _on_other_gpu(self, device: int) -> InteropError:
+        fix = f"Move it to GPU {self._device}, which OpenGL uses."
+        return self._refusal(f"is on GPU {device}", fix)
 
     def _refusal(self, what: str, fix: str) -> InteropError:
         return InteropError(
@@ -156,24 +162,34 @@ class Borrowed:
             topic=Topic.TENSORS,
         )
 
-    def require_fit(self, shape: tuple[int, ...], dtype: np.dtype) -> None:
-        fits = self.shape == shape or (*self.shape, 1) == shape
-        if not fits or self.element != type_name(dtype):
-            raise InteropError(
-                f"`{self.role}` has shape {self.shape} and dtype {self.element}; "
-                f"it must have shape {shape} and dtype {dtype}.",
-                rule="Texels are copied bit for bit, with height before width.",
-                fix="Pass an array of that shape and dtype. read_image and write_image convert "
-                "the layout, channels, dtype and row order of a picture.",
-                topic=Topic.TENSORS,
-            )
+
+def require_fit(layout: Layout, shape: tuple[int, ...], dtype: np.dtype) -> None:
+    role, sizes, _, element, _ = layout
+    if shape not in (sizes, (*sizes, 1)) or element != type_name(dtype):
+        raise InteropError(
+            f"`{role}` has shape {sizes} and dtype {element}; "
+            f"it must have shape {shape} and dtype {dtype}.",
+            rule="Texels are copied bit for bit, with height before width.",
+            fix="Pass an array of that shape and dtype. read_image and write_image convert "
+            "the layout, channels, dtype and row order of a picture.",
+            topic=Topic.TENSORS,
+        )
 
 
-def _may_overlap(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+@lru_cache(maxsize=256)
+def is_packed(shape: tuple[int, ...], strides: tuple[int, ...], itemsize: int) -> bool:
+    """Whether the elements lie in C order, with no gaps."""
+    wanted = (itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    return all(n == 1 or a == b for n, a, b in zip(shape, strides, wanted, strict=True))
+
+
+@lru_cache(maxsize=256)
+def _may_overlap(layout: Layout) -> bool:
     """False if each axis steps over all that the finer axes reach, as in any slice or transpose."""
+    _, shape, strides, _, _ = layout
     reach = 0
     for stride, size in sorted(zip(map(abs, strides), shape, strict=True)):
-        if size > 1 and stride <= reach:
+        if size > 1 and stride <= reach and 0 not in shape:
             return True
         reach += stride * (size - 1)
     return False

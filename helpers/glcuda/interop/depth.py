@@ -13,7 +13,7 @@ from glcuda.gl.formats import DEPTH_FORMATS, enum_name
 from glcuda.gl.inspect import ImageInfo, describe_image, query
 from glcuda.gl.watch import Identity, watch_image
 from glcuda.interop import pictures, refusals
-from glcuda.interop.arrays import Borrowed, new_array
+from glcuda.interop.arrays import Borrowed, new_array, require_fit
 from glcuda.interop.context import current_owner
 from glcuda.interop.mapping import Mapping
 from glcuda.interop.owner import Owner
@@ -111,7 +111,9 @@ class DepthView(View):
         registration = self._registration
         out = new_array(shape, _FLOAT, self._owner.device) if out is None else out
         array = Borrowed(out, "out", self._owner.device)
-        array.require_fit(array.shape if array.shape == registration.shape else shape, _FLOAT)
+        require_fit(
+            array.layout, array.shape if array.shape == registration.shape else shape, _FLOAT
+        )
         pointer, size = check(cudart.cudaGraphicsResourceGetMappedPointer(registration.handle))
         self._owner.fence()
         if array.is_contiguous and not flip and registration.padded_shape == shape:

@@ -1,5 +1,6 @@
 """What CUDA can do with a texture or renderbuffer while it is mapped."""
 
+from threading import get_ident
 from typing import Any, NoReturn
 
 from numpy.typing import DTypeLike
@@ -9,14 +10,13 @@ from glcuda.errors import InteropError
 from glcuda.gl.formats import enum_name
 from glcuda.interop import layer_copy, pictures, samplers, transfer
 from glcuda.interop.arrays import Borrowed, new_array
-from glcuda.interop.mapping import HandOver
 from glcuda.interop.registration import ImageRegistration
 from glcuda.interop.status import check
 from glcuda.interop.views import View
 from glcuda.seam import cudart
 from glcuda.topics import Topic
 
-_FACES, _CUBE = range(6), GL.GL_TEXTURE_CUBE_MAP
+_FACES, _CUBE, _LAYERED = range(6), GL.GL_TEXTURE_CUBE_MAP, GL.GL_TEXTURE_2D_ARRAY
 
 
 class ImageView(View):
@@ -26,10 +26,7 @@ class ImageView(View):
     #: The levels that are sampled through a copy, which has to follow each write.
     _copied: frozenset[int] = frozenset()
     _gave_surface = False
-
-    def __init__(self, registration: ImageRegistration, hand_over: HandOver) -> None:
-        self._registration, self._hand_over = registration, hand_over
-        self._owner, self._is_cube = registration.owner, registration.target == _CUBE
+    _is_cube = property(lambda self: self._registration.target == _CUBE)
 
     def read(self, *, out: Any = None, level: int = 0) -> Any:
         """Copy the texels to a device array, bit for bit, bottom row first.
@@ -55,7 +52,7 @@ class ImageView(View):
         shape = self._shape(level)
         if out is None:
             out = new_array(shape, self._registration.format.dtype, self._owner.device)
-        self._copy("read", level, Borrowed(out, "out", self._owner.device), shape)
+        self._move("read", level, shape, Borrowed(out, "out", self._owner.device), None)
         return out
 
     def write(self, pixels: Any, *, level: int = 0) -> None:
@@ -75,7 +72,7 @@ class ImageView(View):
             If `pixels` does not fit, there is no such level, or the view has ended.
         """
         shape = self._shape(level)
-        self._copy("write", level, Borrowed(pixels, "pixels", self._owner.device), shape)
+        self._move("write", level, shape, Borrowed(pixels, "pixels", self._owner.device), None)
 
     def read_image(
         self,
@@ -121,7 +118,7 @@ class ImageView(View):
             out = pictures.allocate(size, len(letters), layout, element, self._owner.device)
         borrowed = Borrowed(out, "out", self._owner.device)
         pictures.require_dtype(borrowed, dtype)
-        self._convert("read", level, borrowed, shape, layout, channels)
+        self._move("read", level, shape, borrowed, (layout, channels))
         return out
 
     def write_image(
@@ -152,7 +149,7 @@ class ImageView(View):
         """
         shape = self._shape(level)
         borrowed = Borrowed(picture, "picture", self._owner.device)
-        self._convert("write", level, borrowed, shape, layout, channels)
+        self._move("write", level, shape, borrowed, (layout, channels))
 
     def texture(
         self,
@@ -215,7 +212,7 @@ class ImageView(View):
                 topic=Topic.LAYERS,
             )
         level, levels = level or 0, levels if mipmapped else 1
-        is_layered = self._registration.target == GL.GL_TEXTURE_2D_ARRAY
+        is_layered = self._registration.target == _LAYERED
         is_copy = self._is_cube or (is_layered and levels < len(self._registration.shapes))
         if is_copy:
             self._copied |= {level}
@@ -278,15 +275,15 @@ class ImageView(View):
 
     def _shape(self, level: int) -> tuple[int, ...]:
         self._use()
-        levels = len(self._registration.shapes)
-        if level not in range(levels):
+        shapes = self._registration.shapes
+        if level not in range(len(shapes)):
             raise InteropError(
-                f"There is no mip level {level!r}; the last is {levels - 1}.",
+                f"There is no mip level {level!r}; the last is {len(shapes) - 1}.",
                 rule="Only the levels that have storage can be used.",
                 fix="Make the texture with more levels, and share that.",
                 topic=Topic.LAYERS,
             )
-        return self._registration.shapes[level]
+        return shapes[level]
 
     def _will_write(self, level: int) -> None:
         if self._registration.samples:
@@ -301,45 +298,19 @@ class ImageView(View):
             )
         self._registration.written.add(level)
 
-    def _copy(self, way: str, level: int, array: Borrowed, shape: tuple[int, ...]) -> None:
-        target, dtype = self._registration.target, self._registration.format.dtype
-        array.require_fit(shape, dtype)
-        if shape[-1] == 3:
-            self._convert(way, level, array, shape, "HWC", None, flip=False)
-            return
-        strides = None if array.is_contiguous else array.strides
-        misalignment = array.address % transfer.ALIGNMENT
-        plan = transfer.plan_copy(way, target, shape, dtype.itemsize, strides, misalignment)
-        self._launch(plan, level, array)
-
-    def _convert(
-        self,
-        way: str,
-        level: int,
-        array: Borrowed,
-        shape: tuple[int, ...],
-        layout: str,
-        channels: str | None,
-        flip: bool = True,
+    def _move(
+        self, way: str, level: int, shape: tuple[int, ...], array: Borrowed, picture: Any
     ) -> None:
-        target, texels = self._registration.target, self._registration.stored
-        strides, count = pictures.fit(array.shape, array.strides, shape[:-1], layout, array.role)
-        how = pictures.conversion(way, texels, array.element, channels, count)
-        misalignment = array.address % transfer.ALIGNMENT
-        plan = transfer.plan_conversion(way, target, shape, how, strides, misalignment, flip)
-        self._launch(plan, level, array)
-
-    def _launch(self, plan: transfer.Plan, level: int, array: Borrowed) -> None:
-        kernel, grid, starts, arguments = plan
-        if self._registration.stage and array.role != "out":
+        image, user = self._registration, (self._owner.device, get_ident())
+        plan = transfer.plan(way, image.target, shape, image.stored, array.layout, picture, user)
+        if image.stage and way == "write":
             self._will_write(level)
         self._owner.fence()
         # A surface over a whole mapped cube map reads zeros, so each face has its own.
-        for face, start in enumerate(starts):
-            surface = self._surface(level, face)
-            kernel(grid, transfer.BLOCK, (surface, array.address + start, *arguments))
+        for face, start in enumerate(plan.starts):
+            plan.run(self._surface(level, face), array.address + start, self._hand_over.stream)
         self._owner.fence()
-        if level in self._copied and array.role != "out":
+        if level in self._copied and way == "write":
             self._renew_copy(level)
 
     def _renew_copy(self, level: int) -> Any:
@@ -352,7 +323,7 @@ class ImageView(View):
         return check(cudart.cudaGraphicsResourceGetMappedMipmappedArray(self._registration.handle))
 
     def _array(self, level: int, face: int = 0) -> Any:
-        if self._registration.target == GL.GL_TEXTURE_2D_ARRAY:
+        if self._registration.target == _LAYERED:
             return check(cudart.cudaGetMipmappedArrayLevel(self._all_levels(), level))
         handle = self._registration.handle
         return check(cudart.cudaGraphicsSubResourceGetMappedArray(handle, face, level))

@@ -25,36 +25,41 @@ class HandOver:
     call until after the unmap call, and `_recover` works whether or not they are.
     """
 
-    def __init__(self, registrations: Sequence[Registration]) -> None:
-        self._registrations, self.active = registrations, False
-        #: Whether the caller has got an array, texture or surface, to use on any stream.
-        self.has_lent = False
-        self.loans: list[weakref.ref[loans.Loan]] = []
-        #: Texture and surface objects, for this map alone. The storage can move between two maps
-        #: while the array's handle stays the same, and an older object would use freed memory.
-        self.objects: dict[Hashable, Made] = {}
-        self._statement: weakref.ref[object] | None = None
+    active = False
+    #: Whether the caller has got an array, texture or surface, to use on any stream.
+    has_lent = False
+    _statement: weakref.ref[object] | None = None
 
-    def map(self, statement: Callable[[], object] | None) -> None:
+    def map(
+        self, registrations: Sequence[Registration], statement: Callable[[], object] | None
+    ) -> None:
         """`statement` gives an object that lives for as long as the `with` statement runs.
 
         Time before the map call is added to the frame. Time after it overlaps with the GPU's
         context switch.
         """
-        registrations = self._registrations
         for registration in registrations:
             registration.prepare()
         # If CUDA is still busy, a stream that waits for the mapping stream keeps the GPU from
         # OpenGL for a whole time slice, about 2 ms. A fence makes every stream wait in that way.
-        check(cudart.cudaDeviceSynchronize())
-        self._stream = cp.cuda.get_current_stream()
-        self._handles = (1, registrations[0].handle) if len(registrations) == 1 else self._several()
+        if (result := cudart.cudaDeviceSynchronize())[0]:
+            check(result)
+        self._registrations, self._stream = registrations, cp.cuda.get_current_stream()
+        self.stream = self._stream.ptr or None  # cuda.bindings takes None faster than 0.
+        self._count = len(registrations)
+        self._handles = registrations[0].handle if self._count == 1 else self._several()
+        #: Texture and surface objects, for this map alone. The storage can move between two maps
+        #: while the array's handle stays the same, and an older object would use freed memory.
+        self.objects: dict[Hashable, Made] = {}
+        self.loans: list[weakref.ref[loans.Loan]] = []
         try:
             self.active = True
             for registration in registrations:
                 registration.holder = self
             if registrations:
-                check(cudart.cudaGraphicsMapResources(*self._handles[:2], self._stream.ptr))
+                result = cudart.cudaGraphicsMapResources(self._count, self._handles, self.stream)
+                if result[0]:
+                    check(result)
                 registrations[0].owner.destroy_retired()
             if statement and statement():  # not kept in a variable, which a traceback would hold
                 self._statement = weakref.ref(statement(), self.unmap_if_abandoned)
@@ -66,17 +71,17 @@ class HandOver:
             self._recover()
             for registration in changed:
                 registration.follow_change()
-            self.map(statement)
+            self.map(registrations, statement)
 
-    def _several(self) -> tuple[Any, ...]:
+    def _several(self) -> int:
         # cuda.bindings takes several resources as the address of a C array, which we keep alive.
-        handles = array("Q", [int(registration.handle) for registration in self._registrations])
-        return len(handles), handles.buffer_info()[0], handles
+        self._array = array("Q", [int(registration.handle) for registration in self._registrations])
+        return self._array.buffer_info()[0]
 
     def unmap(self) -> None:
         if not (self.active and self._registrations):
             return
-        owner, stream = self._registrations[0].owner, self._stream
+        owner = self._registrations[0].owner
         if current_handle() != owner.handle:
             owner.require_current("unmap")
         try:
@@ -85,7 +90,9 @@ class HandOver:
                 owner.fence()
             objects, self.objects = self.objects, {}
             owner.retired += objects.values()
-            check(cudart.cudaGraphicsUnmapResources(*self._handles[:2], stream.ptr))
+            result = cudart.cudaGraphicsUnmapResources(self._count, self._handles, self.stream)
+            if result[0]:
+                check(result)
             for registration in self._registrations:
                 registration.holder = None
             self._finish()
@@ -104,7 +111,7 @@ class HandOver:
         cudart.cudaDeviceSynchronize()
         for registration in self._registrations:
             if registration.holder is self:
-                cudart.cudaGraphicsUnmapResources(1, registration.handle, self._stream.ptr)
+                cudart.cudaGraphicsUnmapResources(1, registration.handle, self.stream)
                 registration.holder = None
         self.active, self._statement = False, None
         while self.objects:
@@ -146,8 +153,8 @@ class Mapping(Generic[Views]):
         self._registrations, self._make_views = registrations, make_views
 
     def __enter__(self) -> Views:
-        hand_over = HandOver(self._registrations)
-        hand_over.map(self.statement)
+        hand_over = HandOver()
+        hand_over.map(self._registrations, self.statement)
         self._hand_over = hand_over
         return self._make_views(hand_over)
 

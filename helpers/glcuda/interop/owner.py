@@ -60,7 +60,8 @@ class Owner:
         """The caller has waited for the device."""
         while self.retired:
             made, destroy = self.retired.pop()
-            check(destroy(made))
+            if (result := destroy(made))[0]:
+                check(result)
 
     def release_dropped(self) -> None:
         while self.dropped:

@@ -1,12 +1,10 @@
 """Pictures as PyTorch, Pillow and OpenCV hold them: which fit a texture, and how they convert."""
 
-from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from glcuda.errors import InteropError
 from glcuda.gl.formats import Format
 from glcuda.interop.arrays import Borrowed, new_array, type_name
-from glcuda.interop.transfer import Conversion, Strides
 from glcuda.seam import cp
 from glcuda.topics import Topic
 
@@ -15,6 +13,25 @@ _CHANNELS = "L", "RGB", "RGBA", "BGR", "BGRA"
 # Unsigned integers stand for 0..1 here, as they do in a normalised texture.
 _SHADES = "float32", "float16", "bfloat16", "float64", "uint8", "uint16", "bool"
 _NUMBERS = "int32", "int64", "int16", "int8", "uint32", "uint16", "uint8", "bool"
+
+
+class Strides(NamedTuple):
+    """In bytes. Any of them may be negative."""
+
+    layer: int
+    row: int
+    pixel: int
+    channel: int
+
+
+class Conversion(NamedTuple):
+    """The type and the channels on each side, by the names that transfer.cu knows."""
+
+    texel: str
+    texture_channels: str
+    element: str
+    array_channels: str
+    keeps_numbers: bool = True
 
 
 def _refusal(what: str, rule: str, fix: str) -> InteropError:
@@ -47,7 +64,6 @@ def require_dtype(out: Borrowed, dtype: Any) -> None:
         raise _refusal(what, "The picture has the dtype of `out`.", "Pass only one of the two.")
 
 
-@lru_cache(maxsize=256)
 def fit(
     shape: tuple[int, ...], strides: tuple[int, ...], size: tuple[int, ...], layout: str, role: str
 ) -> tuple[Strides, int]:
@@ -86,7 +102,6 @@ def checked_channels(channels: str | None, texels: Format) -> str:
     return channels or texels.letters
 
 
-@cache
 def conversion(
     way: str, texels: Format, element: str, channels: str | None, count: int
 ) -> Conversion:

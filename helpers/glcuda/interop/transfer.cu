@@ -121,22 +121,13 @@ union Texels {
 };
 struct alignas(GROUP * sizeof(ELEMENT)) Run { ELEMENT values[GROUP]; };
 
-// Each parameter has 64 bits, as CuPy passes a Python int. Strides are in bytes. Each argument adds
-// to the time of a launch, so a packed array goes without them.
-#if PACKED
-#define STRIDES
-#define KNOWN_STRIDES \
-    int64 pixel_stride = sizeof(WORD), row_stride = groups * pixel_stride, \
-          layer_stride = height * row_stride, channel_stride = 0;
-#else
-#define STRIDES , int64 layer_stride, int64 row_stride, int64 pixel_stride, int64 channel_stride
-#define KNOWN_STRIDES
-#endif
-#define PARAMETERS cudaSurfaceObject_t surface, char* array, int64 groups, int64 height STRIDES
+// Each parameter has 64 bits. Strides are in bytes.
+#define PARAMETERS \
+    cudaSurfaceObject_t surface, char* array, int64 groups, int64 height, int64 layer_stride, \
+        int64 row_stride, int64 pixel_stride, int64 channel_stride
 #define FIND_PLACE \
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y; \
     if (x >= groups || y >= height) return; \
-    KNOWN_STRIDES \
     array += blockIdx.z * layer_stride + y * row_stride + x * GROUP * pixel_stride;
 
 extern "C" __global__ void read_surface(PARAMETERS) {

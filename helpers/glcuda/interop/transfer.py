@@ -5,40 +5,26 @@ A kernel does that faster than the driver's copy, and can convert them on the wa
 
 import atexit
 import math
-from functools import cache, lru_cache
+from array import array
+from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from OpenGL import GL
 
 from glcuda.errors import InteropError
-from glcuda.seam import cp
+from glcuda.gl.formats import Format
+from glcuda.interop import pictures
+from glcuda.interop.arrays import Layout, is_packed, require_fit
+from glcuda.interop.pictures import Conversion, Strides
+from glcuda.interop.status import check
+from glcuda.seam import cp, cu, cudart, function_of
 from glcuda.topics import Topic
 
 _WORDS = {16: "uint4", 8: "uint2", 4: "uint1", 2: "ushort1", 1: "uchar1"}
 _SURFACES = {GL.GL_TEXTURE_2D_ARRAY: "LAYERED", GL.GL_TEXTURE_3D: "VOLUME"}
+_CUBE = GL.GL_TEXTURE_CUBE_MAP
 BLOCK = 8, 32  # the fastest of 13 shapes: a warp covers a patch, which suits a tiled image
-#: No access is wider than this many bytes.
-ALIGNMENT = 32
-
-
-class Strides(NamedTuple):
-    """In bytes. Any of them may be negative."""
-
-    layer: int
-    row: int
-    pixel: int
-    channel: int
-
-
-class Conversion(NamedTuple):
-    """The type and the channels on each side, by the names that transfer.cu knows."""
-
-    texel: str
-    texture_channels: str
-    element: str
-    array_channels: str
-    keeps_numbers: bool = True
 
 
 @cache
@@ -51,7 +37,6 @@ def options(
 ) -> tuple[str, ...]:
     macros = {name.upper(): value for name, value in how._asdict().items()}
     macros |= {"GROUP": group, "WORD": _WORDS[word_bytes], "PLANAR": planar}
-    macros |= {"PACKED": how == _AS_WORDS}
     macros |= {"HALF": "float16" in (how.texel, how.element), "BFLOAT": how.element == "bfloat16"}
     defined = [f"-D{name}={x if isinstance(x, str) else int(x)}" for name, x in macros.items()]
     return "--std=c++17", f"-DSURFACE_{surface_kind}", *defined  # CuPy 13 assumes C++11.
@@ -66,51 +51,76 @@ def _kernel(way: str, target: int, *variant: Any) -> Any:
 _AS_WORDS = Conversion("WORD", "L", "WORD", "L")
 
 
-class Plan(NamedTuple):
-    """A launch, but for its surfaces and its array's address."""
+class Plan:
+    """A launch with its arguments in place. CuPy would convert them all again in every frame."""
 
-    kernel: Any
-    grid: tuple[int, int, int]
-    #: For each surface, the bytes from the array's address to the element for its first texel.
-    starts: tuple[int, ...]
-    arguments: tuple[int, ...]
+    def __init__(
+        self, kernel: Any, target: int, shape: tuple[int, ...], strides: Strides, groups: int
+    ) -> None:
+        layers = shape[0] if target in _SURFACES else 1
+        grid = -(-groups // BLOCK[0]), -(-shape[-3] // BLOCK[1]), layers
+        #: For each face, the bytes from the array's address to the element for its first texel.
+        self.starts = [n * strides.layer for n in range(6 if target == _CUBE else 1)]
+        self._values = array("q", (0, 0, groups, shape[-3], *strides))
+        first = self._values.buffer_info()[0]
+        self._pointers = array("Q", range(first, first + 8 * len(self._values), 8))
+        self._table = self._pointers.buffer_info()[0]
+        self._launch = partial(cu.cuLaunchKernel, function_of(kernel), *grid, *BLOCK, 1, 0)
+
+    def run(self, surface: int, address: int, stream: int | None) -> None:
+        self._values[0], self._values[1] = surface, address
+        if self._launch(stream, self._table, 0)[0]:
+            # This explains an earlier fault, or makes CUDA's context current on this thread.
+            check(cudart.cudaDeviceSynchronize())
+            check(self._launch(stream, self._table, 0))
 
 
 @lru_cache(maxsize=256)
-def plan_copy(
+def plan(
     way: str,
     target: int,
     shape: tuple[int, ...],
-    itemsize: int,
-    strides: tuple[int, ...] | None,
-    misalignment: int,
+    stored: Format,
+    layout: Layout,
+    picture: tuple[str, str | None] | None,
+    user: tuple[int, int],
 ) -> Plan:
-    """Bit for bit. `way` is "read" or "write", and `strides` is None for a contiguous array."""
-    _, height, width, channels = (1, *shape)[-4:]
-    if strides:
-        bits, letters = f"uint{8 * itemsize}", "RGBA"[:channels]
-        steps = Strides(*(0, *strides, 0)[: len(shape) + 1][-4:])
+    """`way` is "read" or "write". `picture` is its axes and channels, or None for the same bits.
+
+    `user` is the current device and thread. A kernel belongs to one device, and `run` writes into
+    the plan.
+    """
+    role, sizes, steps, element, misalignment = layout
+    if not picture:
+        require_fit(layout, shape, stored.dtype)
+    if picture or shape[-1] != stored.channels:
+        axes, channels = picture or ("HWC", None)
+        strides, count = pictures.fit(sizes, steps, shape[:-1], axes, role)
+        how = pictures.conversion(way, stored, element, channels, count)
+        flip = bool(picture) and target != _CUBE  # Row 0 of a face is its top.
+        return _converting(way, target, shape, how, strides, misalignment, flip)
+    itemsize = stored.dtype.itemsize
+    if not is_packed(sizes, steps, itemsize):
+        bits, letters = f"uint{8 * itemsize}", "RGBA"[: shape[-1]]
+        strides = Strides(*(0, *steps, 0)[: len(shape) + 1][-4:])
         how = Conversion(bits, letters, bits, letters)
-        return plan_conversion(way, target, shape, how, steps, misalignment, flip=False)
+        return _converting(way, target, shape, how, strides, misalignment, flip=False)
     # Whole rows are the same bytes on both sides, so they move in the widest words that fit.
-    row = width * channels * itemsize
+    row = shape[-2] * stored.texel_bytes
     word = math.gcd(16, row, misalignment)
     kernel = _kernel(way, target, _AS_WORDS, 1, word, False)
-    return _plan(kernel, target, shape, 0, Strides(height * row, row, word, 0), row // word, True)
+    return Plan(kernel, target, shape, Strides(shape[-3] * row, row, word, 0), row // word)
 
 
-@lru_cache(maxsize=256)
-def plan_conversion(
+def _converting(
     way: str,
     target: int,
     shape: tuple[int, ...],
     how: Conversion,
     strides: Strides,
     misalignment: int,
-    flip: bool = True,
+    flip: bool,
 ) -> Plan:
-    """`misalignment` is the array's address modulo ALIGNMENT."""
-    flip = flip and target != GL.GL_TEXTURE_CUBE_MAP  # Row 0 of a face is its top.
     height, width, _ = shape[-3:]
     texel, element = len(how.texture_channels) * _size_of(how.texel), _size_of(how.element)
     if math.gcd(misalignment, *strides) % element:
@@ -125,29 +135,15 @@ def plan_conversion(
     starts = math.gcd(misalignment, strides.layer, strides.row, strides.channel)
     planar = strides.pixel == element and starts % (group * element) == 0
     kernel = _kernel(way, target, how, group, group * texel, planar)
-    start = (height - 1) * strides.row if flip else 0
-    strides = strides._replace(row=-strides.row) if flip else strides
-    return _plan(kernel, target, shape, start, strides, width // group)
-
-
-def _plan(
-    kernel: Any,
-    target: int,
-    shape: tuple[int, ...],
-    start: int,
-    strides: Strides,
-    groups: int,
-    packed: bool = False,
-) -> Plan:
-    layers = shape[0] if target in _SURFACES else 1
-    grid = -(-groups // BLOCK[0]), -(-shape[-3] // BLOCK[1]), layers
-    faces = range(6 if target == GL.GL_TEXTURE_CUBE_MAP else 1)
-    starts = tuple(start + face * strides.layer for face in faces)
-    return Plan(kernel, grid, starts, (groups, shape[-3], *(() if packed else strides)))
+    row = -strides.row if flip else strides.row
+    made = Plan(kernel, target, shape, strides._replace(row=row), width // group)
+    if flip:
+        made.starts = [(height - 1) * strides.row]
+    return made
 
 
 @atexit.register
 def _unload() -> None:
     """CuPy cannot unload a module once Python is half shut down."""
-    for cached in (plan_copy, plan_conversion, _kernel):
-        cached.cache_clear()
+    plan.cache_clear()
+    _kernel.cache_clear()
