@@ -22,7 +22,6 @@ system, driver = (
     for name in ("system", "driver")
 )
 PYTHON = str(ENV / ("Scripts/python.exe" if system.WINDOWS else "bin/python"))
-NO_TESTS_CHOSEN = 5  # pytest's exit status
 
 
 def say(text: str) -> None:
@@ -103,20 +102,6 @@ def prepare() -> None:
         stamp.write_bytes(wanted[stamp])
 
 
-def test(words: list[str]) -> int:
-    os.chdir(ROOT)
-    pytest = [PYTHON, "-m", "pytest"]
-    together = [*pytest, "-n", "auto", "--dist", "worksteal", *words]
-    if isinstance(driver.first_gpu(), str):
-        system.become(together)
-    first = subprocess.call(together)
-    if first not in (0, 1, NO_TESTS_CHOSEN):
-        return first
-    # Tests that fault on the GPU on purpose come last, and alone.
-    second = subprocess.call([*pytest, *words, "-n", "0", "--alone"])
-    return max({first, second} - {NO_TESTS_CHOSEN}, default=NO_TESTS_CHOSEN)
-
-
 def main(words: list[str]) -> int:
     if system.MACOS:
         sys.exit(f"{system.MACOS_FAULT}\n{system.MACOS_FIX}")
@@ -128,7 +113,8 @@ def main(words: list[str]) -> int:
         prepare()
     os.environ["PATH"] = os.pathsep.join([os.path.dirname(PYTHON), os.environ["PATH"]])
     if words[:1] == ["test"]:
-        return test(words[1:])
+        os.chdir(ROOT)
+        system.become([PYTHON, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *words[1:]])
     return system.become([PYTHON, "-Pm", "glcuda", *words])
 
 

@@ -96,10 +96,10 @@ def test_the_extras_suit_the_card_and_the_driver_and_are_kept(checkout, gpu, ext
     assert f"{INSTALL}.[{extras}]" in checkout.run("doctor")[1]
 
 
-def test_on_a_gpu_the_faulting_tests_run_alone_afterwards(checkout):
+def test_the_test_command_never_runs_the_tests_that_fault_on_a_gpu(checkout):
     checkout.run("doctor")
-    status, (first, second) = checkout.run("test", fail="pytest", gpu="Gpu('T4', (7, 5), (13, 0))")
-    assert status == 1 and "|auto|" in first and second.endswith("|-n|0|--alone")
+    status, (only,) = checkout.run("test", fail="pytest", gpu="Gpu('T4', (7, 5), (13, 0))")
+    assert status == 1 and "|auto|" in only and "--alone" not in only
 
 
 def test_conda_alone_is_enough(checkout):
