@@ -36,7 +36,7 @@ class HandOver:
         """`statement` gives an object that lives for as long as the `with` statement runs.
 
         Time before the map call is added to the frame. Time after it overlaps with the GPU's
-        context switch.
+        context switch. To save time, `check` is called only after a failure.
         """
         for registration in registrations:
             registration.prepare()
@@ -44,6 +44,7 @@ class HandOver:
         # OpenGL for a whole time slice, about 2 ms. A fence makes every stream wait in that way.
         if (result := cudart.cudaDeviceSynchronize())[0]:
             check(result)
+        # `_stream` keeps the stream alive until the unmap.
         self._registrations, self._stream = registrations, cp.cuda.get_current_stream()
         self.stream = self._stream.ptr or None  # cuda.bindings takes None faster than 0.
         self._count = len(registrations)

@@ -104,7 +104,6 @@ def create_texture(resource: Any, how: Sampling, levels: int = 1) -> tuple[Any, 
 
 
 @lru_cache(maxsize=64)  # making the struct takes longer than making the object
-@lru_cache(maxsize=64)
 def describe_array(array: int) -> Any:
     resource = cudart.cudaResourceDesc()
     resource.resType = cudart.cudaResourceType.cudaResourceTypeArray

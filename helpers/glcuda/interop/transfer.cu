@@ -4,7 +4,6 @@
 //   TEXEL, ELEMENT                     the type of one channel, in the texture and in the array
 //   TEXTURE_CHANNELS, ARRAY_CHANNELS   one letter for each channel, such as RGBA, BGR or L
 //   KEEPS_NUMBERS                      1 if integers are numbers; 0 if they are shades of 0..1
-//   PACKED                             1 if the array is the rows' bytes, one after another
 //   PLANAR                             1 if a group's values of one channel lie aligned in a row
 #if defined(SURFACE_LAYERED)
 #define SURFACE(op, ...) surf2DLayered##op(__VA_ARGS__, blockIdx.z)
