@@ -22,6 +22,11 @@ class _Functions:
 gl = _Functions()
 
 
+def handle_query() -> Callable[[], int | None]:
+    """A faster `current_handle`, which sees only contexts of the current one's kind."""
+    return ctypes.PYFUNCTYPE(ctypes.c_void_p)(platform.PLATFORM.currentContextAddress())
+
+
 def egl_context_probe() -> Callable[[], bool]:
     """The result says whether the context that is current now has been destroyed.
 

@@ -14,7 +14,6 @@ from OpenGL import GL
 
 from glcuda.gl.bare import current_handle, gl
 
-_Label = ctypes.c_char * 64
 _KINDS = {
     GL.GL_RENDERBUFFER: (GL.glIsRenderbuffer, lambda name: GL.glDeleteRenderbuffers(1, [name])),
     GL.GL_BUFFER: (GL.glIsBuffer, lambda name: GL.glDeleteBuffers(1, [name])),
@@ -68,13 +67,15 @@ def create(
 
 def _probe(kind: int, number: int, label: bytes) -> Callable[[], bool]:
     # OpenGL reuses the number of a deleted object; the label shows whether this is still ours.
-    found = _Label()
-    ask = partial(gl.glGetObjectLabel, int(kind), int(number), len(found), None, found)
+    expected = label + b"\0"
+    found = bytearray(expected)
+    address = ctypes.byref(ctypes.c_char.from_buffer(found))
+    ask = partial(gl.glGetObjectLabel, int(kind), int(number), len(found), None, address)
 
     def exists() -> bool:
-        found.value = b""
+        found[0] = 0
         ask()
-        if found.value == label:
+        if found == expected:
             return True
         gl.glGetError()
         return False

@@ -101,7 +101,7 @@ class Watch:
         return self._answers.raw
 
     def has_changed(self) -> bool:
-        if not self._calls or self._ask() == self._expected:
+        if self._ask() == self._expected:
             return False
         require_not_lost(gl.glGetError())  # our own queries fail if the object is gone
         return True
@@ -112,15 +112,17 @@ def watch_buffer(name: int) -> Watch:
     return Watch("glGetNamedBufferParameteri64v", name, asked)
 
 
-def watch_image(name: int, info: ImageInfo) -> Watch:
-    asked: list[tuple[int, ...]] = []
+def watch_image(name: int, info: ImageInfo) -> Watch | None:
+    """An immutable texture needs none."""
+    asked: list[tuple[int, ...]]
     if info.target == GL.GL_RENDERBUFFER:
         fields = "WIDTH", "HEIGHT", "INTERNAL_FORMAT", "SAMPLES"
         asked = [(getattr(GL, f"GL_RENDERBUFFER_{field}"),) for field in fields]
         return Watch("glGetNamedRenderbufferParameteriv", name, asked)
-    if not query(GL.glGetTextureParameteriv, name, GL.GL_TEXTURE_IMMUTABLE_FORMAT):
-        names = "WIDTH", "HEIGHT", "DEPTH", "INTERNAL_FORMAT"
-        asked = [(0, getattr(GL, f"GL_TEXTURE_{field}")) for field in names]
-        if next_level(info.target, info.sizes[-1]):  # glGenerateMipmap would add it
-            asked.append((len(info.sizes), GL.GL_TEXTURE_WIDTH))
+    if query(GL.glGetTextureParameteriv, name, GL.GL_TEXTURE_IMMUTABLE_FORMAT):
+        return None
+    names = "WIDTH", "HEIGHT", "DEPTH", "INTERNAL_FORMAT"
+    asked = [(0, getattr(GL, f"GL_TEXTURE_{field}")) for field in names]
+    if next_level(info.target, info.sizes[-1]):  # glGenerateMipmap would add it
+        asked.append((len(info.sizes), GL.GL_TEXTURE_WIDTH))
     return Watch("glGetTextureLevelParameteriv", name, asked)

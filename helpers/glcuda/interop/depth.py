@@ -1,7 +1,6 @@
 """Depth for CUDA. No depth format can be registered, so each map copies it into a buffer first."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from glcuda.gl.formats import DEPTH_FORMATS, enum_name
 from glcuda.gl.inspect import ImageInfo, describe_image, query
 from glcuda.gl.watch import Identity, watch_image
 from glcuda.interop import pictures, refusals
-from glcuda.interop.arrays import Borrowed, new_array, require_fit
+from glcuda.interop.arrays import as_cupy, borrow, is_packed, new_array, require_fit
 from glcuda.interop.context import current_owner
 from glcuda.interop.mapping import Mapping
 from glcuda.interop.owner import Owner
@@ -44,6 +43,7 @@ class DepthRegistration(Registration):
                 topic=Topic.DEPTH,
             )
         self.info, self.summary, self._watched = info, storage_in_words(info), watched
+        self.make_view = DepthView
         super().__init__(owner, gl_id, refusals.noun_for(info.target))
 
     def _register(self) -> tuple[Any, ...]:
@@ -110,21 +110,20 @@ class DepthView(View):
         self._use()
         registration = self._registration
         out = new_array(shape, _FLOAT, self._owner.device) if out is None else out
-        array = Borrowed(out, "out", self._owner.device)
-        require_fit(
-            array.layout, array.shape if array.shape == registration.shape else shape, _FLOAT
-        )
+        array, address, layout = borrow(out, "out", self._owner.device)
+        require_fit(layout, layout[1] if layout[1] == registration.shape else shape, _FLOAT)
+        is_plain = not flip and registration.padded_shape == shape
         pointer, size = check(cudart.cudaGraphicsResourceGetMappedPointer(registration.handle))
         self._owner.fence()
-        if array.is_contiguous and not flip and registration.padded_shape == shape:
+        if is_plain and is_packed(layout, _FLOAT.itemsize):
             stream = cp.cuda.get_current_stream().ptr
             nbytes = math.prod(shape) * _FLOAT.itemsize
-            check(cudart.cudaMemcpyAsync(array.address, pointer, nbytes, _ON_DEVICE, stream))
+            check(cudart.cudaMemcpyAsync(address, pointer, nbytes, _ON_DEVICE, stream))
         else:
             memory = cp.cuda.MemoryPointer(cp.cuda.UnownedMemory(pointer, size, registration), 0)
             padded = cp.ndarray(registration.padded_shape, _FLOAT, memory)
             values = padded[..., :: -1 if flip else 1, : registration.shape[-1]]
-            array.array()[...] = values.reshape(array.shape)
+            as_cupy(array, self._owner.device)[...] = values.reshape(layout[1])
         self._owner.fence()
         return out
 
@@ -143,7 +142,7 @@ class SharedDepth(Shared[DepthView]):
     """
 
     def __init__(self, registration: DepthRegistration) -> None:
-        super().__init__(registration, partial(DepthView, registration))
+        super().__init__(registration, DepthView)
         self.shape, self.dtype = registration.shape, _FLOAT
 
 
@@ -208,7 +207,7 @@ def read_depth(gl_id: int, *, out: Any = None, target: int = NO_TARGET_GIVEN) ->
         kept[info] = DepthRegistration(owner, name, info, watched=False)
     registration = kept[info]
     registration.name = name
-    with Mapping((registration,), partial(DepthView, registration)) as view:
+    with Mapping[DepthView]((registration,)) as view:
         return view.read(out=out)
 
 

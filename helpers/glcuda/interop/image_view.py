@@ -9,7 +9,8 @@ from OpenGL import GL
 from glcuda.errors import InteropError
 from glcuda.gl.formats import enum_name
 from glcuda.interop import layer_copy, pictures, samplers, transfer
-from glcuda.interop.arrays import Borrowed, new_array
+from glcuda.interop.arrays import borrow, new_array
+from glcuda.interop.owner import current_device
 from glcuda.interop.registration import ImageRegistration
 from glcuda.interop.status import check
 from glcuda.interop.views import View
@@ -49,10 +50,9 @@ class ImageView(View):
         InteropError
             If `out` has another shape or dtype, there is no such level, or the view has ended.
         """
-        shape = self._shape(level)
         if out is None:
-            out = new_array(shape, self._registration.format.dtype, self._owner.device)
-        self._move("read", level, shape, Borrowed(out, "out", self._owner.device), None)
+            out = new_array(self._shape(level), self._registration.format.dtype, self._owner.device)
+        self._move(out, "out", level, None)
         return out
 
     def write(self, pixels: Any, *, level: int = 0) -> None:
@@ -71,8 +71,7 @@ class ImageView(View):
         InteropError
             If `pixels` does not fit, there is no such level, or the view has ended.
         """
-        shape = self._shape(level)
-        self._move("write", level, shape, Borrowed(pixels, "pixels", self._owner.device), None)
+        self._move(pixels, "pixels", level, None)
 
     def read_image(
         self,
@@ -111,14 +110,13 @@ class ImageView(View):
             If `out` does not fit, the conversion has no meaning for this format, there is no such
             level, or the view has ended.
         """
-        shape, texels = self._shape(level), self._registration.format
         if out is None:
-            letters = pictures.checked_channels(channels, texels)
-            size, element = shape[:-1], dtype or texels.dtype
+            size, texels = self._shape(level)[:-1], self._registration.format
+            letters, element = pictures.checked_channels(channels, texels), dtype or texels.dtype
             out = pictures.allocate(size, len(letters), layout, element, self._owner.device)
-        borrowed = Borrowed(out, "out", self._owner.device)
-        pictures.require_dtype(borrowed, dtype)
-        self._move("read", level, shape, borrowed, (layout, channels))
+        elif dtype is not None:
+            pictures.require_dtype(borrow(out, "out", self._owner.device)[2][3], dtype)
+        self._move(out, "out", level, (layout, channels))
         return out
 
     def write_image(
@@ -147,9 +145,7 @@ class ImageView(View):
             If `picture` does not fit, the conversion has no meaning for this format, there is no
             such level, or the view has ended.
         """
-        shape = self._shape(level)
-        borrowed = Borrowed(picture, "picture", self._owner.device)
-        self._move("write", level, shape, borrowed, (layout, channels))
+        self._move(picture, "picture", level, (layout, channels))
 
     def texture(
         self,
@@ -220,14 +216,14 @@ class ImageView(View):
         elif levels > 1:
             resource = samplers.describe_levels(self._all_levels())
         else:
-            resource = samplers.describe_array(int(self._array(level)))
+            resource = samplers.describe_array(self._array(level))
 
         def before_launch(noun: str) -> None:
             self._use(noun)
             if is_copy and self._gave_surface:  # a kernel may have written
                 self._renew_copy(level)
 
-        key = self._registration, level, levels, sampling
+        key = level, levels, sampling
         return samplers.Texture(self._texture(key, resource, sampling, levels), before_launch)
 
     def surface(self, *, level: int = 0, face: int | None = None) -> samplers.Surface:
@@ -298,19 +294,22 @@ class ImageView(View):
             )
         self._registration.written.add(level)
 
-    def _move(
-        self, way: str, level: int, shape: tuple[int, ...], array: Borrowed, picture: Any
-    ) -> None:
-        image, user = self._registration, (self._owner.device, get_ident())
-        plan = transfer.plan(way, image.target, shape, image.stored, array.layout, picture, user)
-        if image.stage and way == "write":
+    def _move(self, value: Any, role: str, level: int, picture: Any) -> None:
+        """Every transfer runs this, so it calls the methods that explain only after a failure."""
+        image, owner = self._registration, self._owner
+        if image.view is not self or level != 0 or current_device() != owner.device:
+            self._shape(level)
+        value, address, layout = borrow(value, role, owner.device)
+        shape, user = image.shapes[level], (owner.device, get_ident())
+        plan = transfer.plan(image.target, shape, image.stored, layout, picture, user)
+        if image.stage and role != "out":
             self._will_write(level)
-        self._owner.fence()
+        owner.fence()
         # A surface over a whole mapped cube map reads zeros, so each face has its own.
-        for face, start in enumerate(plan.starts):
-            plan.run(self._surface(level, face), array.address + start, self._hand_over.stream)
-        self._owner.fence()
-        if level in self._copied and way == "write":
+        for face, start in plan.faces:
+            plan.run(self._surface(level, face), address + start, image.holder.stream)
+        owner.fence()
+        if self._copied and level in self._copied and role != "out":
             self._renew_copy(level)
 
     def _renew_copy(self, level: int) -> Any:
@@ -322,16 +321,19 @@ class ImageView(View):
     def _all_levels(self) -> Any:
         return check(cudart.cudaGraphicsResourceGetMappedMipmappedArray(self._registration.handle))
 
-    def _array(self, level: int, face: int = 0) -> Any:
+    def _array(self, level: int, face: int = 0) -> int:
         if self._registration.target == _LAYERED:
-            return check(cudart.cudaGetMipmappedArrayLevel(self._all_levels(), level))
-        handle = self._registration.handle
-        return check(cudart.cudaGraphicsSubResourceGetMappedArray(handle, face, level))
+            result = cudart.cudaGetMipmappedArrayLevel(self._all_levels(), level)
+        else:
+            handle = self._registration.handle
+            result = cudart.cudaGraphicsSubResourceGetMappedArray(handle, face, level)
+        return check(result) if result[0] else int(result[1])
 
     def _surface(self, level: int, face: int) -> int:
-        key = self._registration, level, face
-        if key not in (objects := self._hand_over.objects):
-            resource = samplers.describe_array(int(self._array(level, face)))
-            made = check(cudart.cudaCreateSurfaceObject(resource))
-            objects[key] = made, cudart.cudaDestroySurfaceObject
+        objects, key = self._registration.objects, 6 * level + face
+        if key not in objects:
+            resource = samplers.describe_array(self._array(level, face))
+            if (result := cudart.cudaCreateSurfaceObject(resource))[0]:
+                check(result)
+            objects[key] = result[1], cudart.cudaDestroySurfaceObject
         return int(objects[key][0])

@@ -1,23 +1,20 @@
 """Keeps track of what is shared in one OpenGL context, and of the thread that may use it."""
 
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any, Protocol
 
 from OpenGL import GL
 
 from glcuda.errors import InteropError
-from glcuda.gl.bare import current_handle, egl_context_probe
+from glcuda.gl.bare import current_handle, egl_context_probe, handle_query
 from glcuda.gl.inspect import require_not_lost
 from glcuda.gl.names import create
-from glcuda.interop.status import check
 from glcuda.interop.streams import fence_for
 from glcuda.seam import cp
 from glcuda.topics import Topic
 
-#: A CUDA object, and the `cudart` function that destroys it.
-Made = tuple[Any, Callable[[Any], Any]]
+current_device = cp.cuda.runtime.getDevice
 
 
 class Releasable(Protocol):
@@ -33,7 +30,8 @@ class Owner:
 
     def __init__(self) -> None:
         self.handle, self.is_destroyed = current_handle(), egl_context_probe()
-        self.device: int = cp.cuda.runtime.getDevice()
+        self.current_handle = handle_query()
+        self.device: int = current_device()
         self.fence = fence_for(self.device)
         self.closed = False
         self.registrations: set[Releasable] = set()
@@ -41,8 +39,6 @@ class Owner:
         self.dropped: list[Releasable] = []
         #: Shaders and buffers that the library keeps between calls.
         self.cache: dict[Any, Any] = {}
-        #: Texture and surface objects of ended maps, which a kernel may still be using.
-        self.retired: list[Made] = []
         self._thread = threading.current_thread()
         # A new context can get a destroyed context's handle, but it does not have this object.
         # Contexts that share their textures and buffers never share a vertex array.
@@ -55,13 +51,6 @@ class Owner:
         require_not_lost()
         self.abandon()
         return False
-
-    def destroy_retired(self) -> None:
-        """The caller has waited for the device."""
-        while self.retired:
-            made, destroy = self.retired.pop()
-            if (result := destroy(made))[0]:
-                check(result)
 
     def release_dropped(self) -> None:
         while self.dropped:
@@ -82,7 +71,7 @@ class Owner:
         self.cache.clear()
 
     def require_device(self) -> None:
-        if (current := cp.cuda.runtime.getDevice()) != self.device:
+        if (current := current_device()) != self.device:
             raise InteropError(
                 f"GPU {current} is CUDA's current device, but OpenGL runs on GPU {self.device}.",
                 rule="CUDA and OpenGL can share memory only on the same GPU.",

@@ -2,8 +2,8 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from typing import Any, Protocol
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from OpenGL import GL
 from OpenGL.error import GLError
@@ -21,25 +21,20 @@ from glcuda.gl.inspect import (
 )
 from glcuda.gl.names import delete_dropped
 from glcuda.gl.watch import Identity, Watch, watch_buffer, watch_image
-from glcuda.interop.owner import Made, Owner
+from glcuda.interop.owner import Owner, current_device
 from glcuda.interop.refusals import noun_for, require_unmapped_by_opengl, shareable_image
 from glcuda.interop.status import check
 from glcuda.seam import cudart
 from glcuda.topics import Topic
 
 _Flags = cudart.cudaGraphicsRegisterFlags
-
-
-class Holder(Protocol):
-    """The hand-over that has an object mapped."""
-
-    def unmap(self) -> None: ...
-
-    def unmap_if_abandoned(self) -> None: ...
+#: A CUDA object, and the `cudart` function that destroys it.
+Made = tuple[Any, Callable[[Any], Any]]
 
 
 class Registration(ABC):
     summary: str
+    make_view: Callable[[Any], Any]
     _watch: Watch | None = None
     _identity: Identity | None = None
     #: For an image that CUDA cannot register: the copy that it registers, renewed before each map.
@@ -51,7 +46,12 @@ class Registration(ABC):
     def __init__(self, owner: Owner, gl_id: int, noun: str) -> None:
         self.owner, self.noun, self.name = owner, noun, operator.index(gl_id)
         self.title = f"{noun} {self.name}"
-        self.holder: Holder | None = None
+        #: The `Mapping` that has the object mapped, and the one view that is valid. Or None.
+        self.holder: Any = None
+        self.view: Any = None
+        #: The latest map's texture and surface objects. The storage can move between two maps
+        #: while the array's handle stays the same, and an older object would use freed memory.
+        self.objects: dict[Hashable, Made] = {}
         #: CUDA memory of our own, which lasts from one map to the next.
         self.kept: dict[Hashable, Made] = {}
         self._gl_id = gl_id  # an object of glcuda.teach lives as long as its name is kept
@@ -81,9 +81,10 @@ class Registration(ABC):
     def prepare(self) -> None:
         """What has to come before the map call. Every frame pays for it."""
         owner = self.owner
-        if self.closed or current_handle() != owner.handle or not self.is_checked_late:
+        if self.closed or owner.current_handle() != owner.handle or not self.is_checked_late:
             self._require_context()
-        owner.require_device()
+        if current_device() != owner.device:
+            owner.require_device()
         if self.holder:
             self.holder.unmap_if_abandoned()
         if self.holder:
@@ -128,13 +129,20 @@ class Registration(ABC):
     def finish(self) -> None:  # noqa: B027
         """What has to come after the unmap call."""
 
-    def has_changed(self) -> bool:
-        """The checks that come after the map call."""
+    def give_view(self) -> bool:
+        """What comes after the map call. It makes no view of an object that has changed."""
+        while self.objects:  # The map has waited for the kernels that used them.
+            made, destroy = self.objects.popitem()[1]
+            if (result := destroy(made))[0]:
+                check(result)
         if self.is_checked_late:
             take_unread_error()
             if not self.owner.marker.exists() or (self._watch and self._watch.has_changed()):
-                return True
-        return self._identity is not None and not self._identity.is_same()
+                return False
+        if self._identity and not self._identity.is_same():
+            return False
+        self.view = self.make_view(self)
+        return True
 
     def require_unchanged(self) -> None:
         now = self._storage()
@@ -171,12 +179,12 @@ class Registration(ABC):
 
     def release_without_context(self) -> None:
         self.closed, self._identity = True, None
-        if self.owner.retired:
+        if self.objects:
             check(cudart.cudaDeviceSynchronize())
-            self.owner.destroy_retired()
-        while self.kept:
-            made, destroy = self.kept.popitem()[1]
-            check(destroy(made))
+        for objects in (self.objects, self.kept):
+            while objects:
+                made, destroy = objects.popitem()[1]
+                check(destroy(made))
         check(cudart.cudaGraphicsUnregisterResource(self.handle))
         self.stage = None
 

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, Self, TypeVar
 
 from OpenGL import GL
@@ -10,7 +10,7 @@ from OpenGL import GL
 from glcuda.errors import InteropError
 from glcuda.interop.context import current_owner
 from glcuda.interop.image_view import ImageView
-from glcuda.interop.mapping import HandOver, Mapping
+from glcuda.interop.mapping import Mapping
 from glcuda.interop.refusals import (
     NO_TARGET_GIVEN,
     gl_name,
@@ -25,10 +25,12 @@ View = TypeVar("View")
 
 
 class Shared(Generic[View]):
-    def __init__(self, registration: Registration, make_view: Callable[[HandOver], View]) -> None:
-        self.gl_id = registration.name
-        self._registration, self._make_view = registration, make_view
-        weakref.finalize(self, registration.owner.dropped.append, registration)
+    def __init__(self, registration: Registration, make_view: Callable[[Any], View]) -> None:
+        self.gl_id, registration.make_view = registration.name, make_view
+        self._registration = registration
+        self._mapping: Mapping[View] = Mapping((registration,))
+        # The mapping outlives this object in `with share_texture(name).map() as view`.
+        weakref.finalize(self._mapping, registration.owner.dropped.append, registration)
 
     def map(self) -> Mapping[View]:
         """Hand the object to CUDA for the length of a `with` block, on CuPy's current stream.
@@ -46,7 +48,7 @@ class Shared(Generic[View]):
             At the start of the block, if the object is closed, already mapped, deleted or
             resized, or if its context is not current.
         """
-        return Mapping((self._registration,), self._view)
+        return self._mapping
 
     def close(self) -> None:
         """Unregister the object. The OpenGL object stays yours. A second call does nothing.
@@ -60,10 +62,6 @@ class Shared(Generic[View]):
         if not registration.closed:
             registration.owner.require_current(f"close {registration.title}")
             registration.release()
-
-    def _view(self, hand_over: HandOver) -> View:
-        # A mapping holds this bound method, and so keeps the object registered until it ends.
-        return self._make_view(hand_over)
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +87,7 @@ class SharedBuffer(Shared[BufferView]):
     """
 
     def __init__(self, registration: BufferRegistration) -> None:
-        super().__init__(registration, partial(BufferView, registration))
+        super().__init__(registration, BufferView)
         self.nbytes = registration.nbytes
 
 
@@ -109,7 +107,7 @@ class SharedImage(Shared[ImageView]):
     _registration: ImageRegistration
 
     def __init__(self, registration: ImageRegistration) -> None:
-        super().__init__(registration, partial(ImageView, registration))
+        super().__init__(registration, ImageView)
         self.shape, self.dtype = registration.shapes[0], registration.format.dtype
 
     @property
@@ -170,7 +168,7 @@ def share_texture(gl_id: int, target: int = NO_TARGET_GIVEN) -> SharedImage:
     return SharedImage(ImageRegistration(owner, gl_id, target))
 
 
-def map_all(*resources: Shared[Any]) -> Mapping[tuple[Any, ...]]:
+def map_all(*resources: Shared[Any]) -> AbstractContextManager[tuple[Any, ...]]:
     """Map several shared objects in one hand-over, which costs little more than mapping one.
 
     Parameters
@@ -196,7 +194,6 @@ def map_all(*resources: Shared[Any]) -> Mapping[tuple[Any, ...]]:
             fix="Pass each one once; for a list, write map_all(*resources).",
             topic=Topic.COST,
         )
-    return Mapping(
-        [each._registration for each in resources],
-        lambda hand_over: tuple([each._view(hand_over) for each in resources]),
-    )
+    if not resources:
+        return nullcontext(())
+    return Mapping([each._registration for each in resources], resources)

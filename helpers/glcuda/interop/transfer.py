@@ -15,7 +15,7 @@ from OpenGL import GL
 from glcuda.errors import InteropError
 from glcuda.gl.formats import Format
 from glcuda.interop import pictures
-from glcuda.interop.arrays import Layout, is_packed, require_fit
+from glcuda.interop.arrays import Layout, is_packed, require_fit, type_name
 from glcuda.interop.pictures import Conversion, Strides
 from glcuda.interop.status import check
 from glcuda.seam import cp, cu, cudart, function_of
@@ -55,12 +55,18 @@ class Plan:
     """A launch with its arguments in place. CuPy would convert them all again in every frame."""
 
     def __init__(
-        self, kernel: Any, target: int, shape: tuple[int, ...], strides: Strides, groups: int
+        self,
+        kernel: Any,
+        target: int,
+        shape: tuple[int, ...],
+        strides: Strides,
+        groups: int,
+        start: int = 0,
     ) -> None:
         layers = shape[0] if target in _SURFACES else 1
         grid = -(-groups // BLOCK[0]), -(-shape[-3] // BLOCK[1]), layers
-        #: For each face, the bytes from the array's address to the element for its first texel.
-        self.starts = [n * strides.layer for n in range(6 if target == _CUBE else 1)]
+        #: Each face, and the bytes from the array's address to the element for its first texel.
+        self.faces = [(n, start + n * strides.layer) for n in range(6 if target == _CUBE else 1)]
         self._values = array("q", (0, 0, groups, shape[-3], *strides))
         first = self._values.buffer_info()[0]
         self._pointers = array("Q", range(first, first + 8 * len(self._values), 8))
@@ -77,7 +83,6 @@ class Plan:
 
 @lru_cache(maxsize=256)
 def plan(
-    way: str,
     target: int,
     shape: tuple[int, ...],
     stored: Format,
@@ -85,22 +90,23 @@ def plan(
     picture: tuple[str, str | None] | None,
     user: tuple[int, int],
 ) -> Plan:
-    """`way` is "read" or "write". `picture` is its axes and channels, or None for the same bits.
+    """`picture` is the array's axes and channels, or None for the same bits.
 
     `user` is the current device and thread. A kernel belongs to one device, and `run` writes into
     the plan.
     """
     role, sizes, steps, element, misalignment = layout
+    way = "read" if role == "out" else "write"
     if not picture:
         require_fit(layout, shape, stored.dtype)
     if picture or shape[-1] != stored.channels:
         axes, channels = picture or ("HWC", None)
         strides, count = pictures.fit(sizes, steps, shape[:-1], axes, role)
-        how = pictures.conversion(way, stored, element, channels, count)
+        how = pictures.conversion(way, stored, type_name(element), channels, count)
         flip = bool(picture) and target != _CUBE  # Row 0 of a face is its top.
         return _converting(way, target, shape, how, strides, misalignment, flip)
     itemsize = stored.dtype.itemsize
-    if not is_packed(sizes, steps, itemsize):
+    if not is_packed(layout, itemsize):
         bits, letters = f"uint{8 * itemsize}", "RGBA"[: shape[-1]]
         strides = Strides(*(0, *steps, 0)[: len(shape) + 1][-4:])
         how = Conversion(bits, letters, bits, letters)
@@ -135,11 +141,8 @@ def _converting(
     starts = math.gcd(misalignment, strides.layer, strides.row, strides.channel)
     planar = strides.pixel == element and starts % (group * element) == 0
     kernel = _kernel(way, target, how, group, group * texel, planar)
-    row = -strides.row if flip else strides.row
-    made = Plan(kernel, target, shape, strides._replace(row=row), width // group)
-    if flip:
-        made.starts = [(height - 1) * strides.row]
-    return made
+    start, row = ((height - 1) * strides.row, -strides.row) if flip else (0, strides.row)
+    return Plan(kernel, target, shape, strides._replace(row=row), width // group, start)
 
 
 @atexit.register

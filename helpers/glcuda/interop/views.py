@@ -11,9 +11,8 @@ from numpy.typing import DTypeLike
 
 from glcuda.errors import InteropError
 from glcuda.interop import samplers
-from glcuda.interop.arrays import Borrowed, new_array
+from glcuda.interop.arrays import as_cupy, borrow, is_packed, new_array
 from glcuda.interop.loans import Loan, used_after_unmap
-from glcuda.interop.mapping import HandOver
 from glcuda.interop.registration import BufferRegistration, Registration
 from glcuda.interop.status import check
 from glcuda.seam import cp, cudart
@@ -21,30 +20,29 @@ from glcuda.topics import Topic
 
 
 class View:
-    def __init__(self, registration: Registration, hand_over: HandOver) -> None:
-        self._registration, self._hand_over = registration, hand_over
-        self._owner = registration.owner
+    def __init__(self, registration: Registration) -> None:
+        self._registration, self._owner = registration, registration.owner
 
     def __repr__(self) -> str:
-        state = "mapped" if self._hand_over.active else "ended by unmap"
+        state = "mapped" if self._registration.view is self else "ended by unmap"
         return f"<view of a {self._registration.noun}: {self._registration.summary}, {state}>"
 
     def _use(self, what: str = "view") -> None:
-        if not self._hand_over.active:
+        if self._registration.view is not self:
             raise used_after_unmap(what, self._registration.noun)
         self._owner.require_device()
 
     def _lend(self) -> None:
         """Every stream waits for the map, and the unmap will wait for every stream."""
-        if not self._hand_over.has_lent:
-            self._hand_over.has_lent = True
+        if (mapping := self._registration.holder).loans is None:
+            mapping.loans = []
             self._owner.fence()
 
     def _texture(
         self, key: Hashable, resource: Any, sampling: samplers.Sampling, levels: int = 1
     ) -> int:
         self._lend()
-        if key not in (objects := self._hand_over.objects):
+        if key not in (objects := self._registration.objects):
             made = check(samplers.create_texture(resource, sampling, levels))
             objects[key] = made, cudart.cudaDestroyTextureObject
         return int(objects[key][0])
@@ -59,8 +57,8 @@ class BufferView(View):
         The buffer's size in bytes.
     """
 
-    def __init__(self, registration: BufferRegistration, hand_over: HandOver) -> None:
-        super().__init__(registration, hand_over)
+    def __init__(self, registration: BufferRegistration) -> None:
+        super().__init__(registration)
         self.nbytes = registration.nbytes
 
     def array(self, shape: int | Sequence[int], dtype: DTypeLike, *, offset: int = 0) -> Any:
@@ -96,7 +94,7 @@ class BufferView(View):
         pointer = self._pointer(offset, math.prod(shape) * dtype.itemsize, dtype.itemsize)
         self._lend()
         loan = Loan(pointer, self.nbytes, self._registration)
-        self._hand_over.loans.append(weakref.ref(loan))
+        self._registration.holder.loans.append(weakref.ref(loan))
         return loan.array(shape, dtype, offset)
 
     def _field(self, shape: tuple[int, ...], vertex: Any, name: str, offset: int) -> Any:
@@ -156,7 +154,7 @@ class BufferView(View):
             shape = _as_shape(shape, self.nbytes - offset, size)
             self._pointer(offset, math.prod(shape) * size, size)  # before any memory is taken
             out = new_array(shape, dtype, self._owner.device)
-        self._copy(Borrowed(out, "out", self._owner.device), offset)
+        self._copy(out, "out", offset)
         return out
 
     def write(self, array: Any, *, offset: int = 0) -> None:
@@ -174,20 +172,21 @@ class BufferView(View):
         InteropError
             If the array does not fit in the buffer, or the view has ended.
         """
-        self._copy(Borrowed(array, "array", self._owner.device), operator.index(offset))
+        self._copy(array, "array", operator.index(offset))
 
-    def _copy(self, array: Borrowed, offset: int) -> None:
-        nbytes, reads = math.prod(array.shape) * array.itemsize, array.role == "out"
+    def _copy(self, value: Any, role: str, offset: int) -> None:
+        array, address, layout = borrow(value, role, self._owner.device)
+        nbytes, reads = math.prod(layout[1]) * array.itemsize, role == "out"
         pointer = self._pointer(offset, nbytes, array.itemsize)
-        is_inside = 0 <= array.address - pointer < self.nbytes
+        is_inside = 0 <= address - pointer < self.nbytes
         self._owner.fence()
-        if array.is_contiguous and not is_inside:
+        if is_packed(layout, array.itemsize) and not is_inside:
             start = pointer + offset
-            ends = (array.address, start) if reads else (start, array.address)
+            ends = (address, start) if reads else (start, address)
             kind, stream = cudart.cudaMemcpyKind, cp.cuda.get_current_stream().ptr
             check(cudart.cudaMemcpyAsync(*ends, nbytes, kind.cudaMemcpyDeviceToDevice, stream))
         else:
-            theirs = array.array()
+            theirs = as_cupy(array, self._owner.device)
             ours = self.array(theirs.shape, theirs.dtype, offset=offset)
             destination, source = (theirs, ours) if reads else (ours, theirs)
             destination[...] = source.copy() if is_inside else source

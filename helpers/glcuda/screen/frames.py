@@ -14,7 +14,7 @@ import numpy as np
 from glcuda import backend
 from glcuda.errors import InteropError
 from glcuda.host_pictures import plain_array
-from glcuda.interop.arrays import Borrowed, new_array
+from glcuda.interop.arrays import as_cupy, borrow, new_array
 from glcuda.interop.pictures import shape_of
 from glcuda.interop.streams import fence_for
 from glcuda.seam import cp
@@ -188,7 +188,8 @@ def _as_array(picture: Any) -> Any:
         if hasattr(picture, "__dlpack_device__")
         else hasattr(picture, "__cuda_array_interface__")
     ):
-        return Borrowed(picture, "picture", cp.cuda.runtime.getDevice()).array()
+        device = cp.cuda.runtime.getDevice()
+        return as_cupy(borrow(picture, "picture", device)[0], device)
     return plain_array(picture)
 
 
