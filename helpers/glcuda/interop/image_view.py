@@ -17,7 +17,7 @@ from glcuda.interop.views import View
 from glcuda.seam import cudart
 from glcuda.topics import Topic
 
-_FACES, _CUBE, _LAYERED = range(6), GL.GL_TEXTURE_CUBE_MAP, GL.GL_TEXTURE_2D_ARRAY
+_FACES, _CUBE, _LAYERED = range(6), GL.GL_TEXTURE_CUBE_MAP, int(GL.GL_TEXTURE_2D_ARRAY)
 
 
 class ImageView(View):
@@ -309,7 +309,7 @@ class ImageView(View):
         for face, start in plan.faces:
             plan.run(self._surface(level, face), address + start, image.holder.stream)
         owner.fence()
-        if self._copied and level in self._copied and role != "out":
+        if level in self._copied and role != "out":
             self._renew_copy(level)
 
     def _renew_copy(self, level: int) -> Any:

@@ -42,11 +42,12 @@ class Owner:
         self._thread = threading.current_thread()
         # A new context can get a destroyed context's handle, but it does not have this object.
         # Contexts that share their textures and buffers never share a vertex array.
-        self.marker = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays)
+        self._marker = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays)
+        self.has_marker = self._marker.exists
 
     def is_alive(self) -> bool:
         """Whether the current context, which has this handle, is still the same context."""
-        if self.marker.exists():
+        if self.has_marker():
             return True
         require_not_lost()
         self.abandon()

@@ -35,13 +35,6 @@ Made = tuple[Any, Callable[[Any], Any]]
 class Registration(ABC):
     summary: str
     make_view: Callable[[Any], Any]
-    _watch: Watch | None = None
-    _identity: Identity | None = None
-    #: For an image that CUDA cannot register: the copy that it registers, renewed before each map.
-    stage: ColourCopy | DepthCopy | None = None
-    #: A changed texture is safe to map, so its storage can be checked after the map call, while
-    #: the GPU switches contexts. After the failed map of a re-created buffer, the driver crashes.
-    is_checked_late = False
 
     def __init__(self, owner: Owner, gl_id: int, noun: str) -> None:
         self.owner, self.noun, self.name = owner, noun, operator.index(gl_id)
@@ -54,6 +47,13 @@ class Registration(ABC):
         self.objects: dict[Hashable, Made] = {}
         #: CUDA memory of our own, which lasts from one map to the next.
         self.kept: dict[Hashable, Made] = {}
+        self._watch: Watch | None = None
+        self._identity: Identity | None = None
+        #: For an image that CUDA cannot register: the copy that it does, renewed before each map.
+        self.stage: ColourCopy | DepthCopy | None = None
+        #: A changed texture is safe to map, so its storage can be checked after the map call, while
+        #: the GPU switches contexts. After a re-created buffer fails to map, the driver crashes.
+        self.is_checked_late = False
         self._gl_id = gl_id  # an object of glcuda.teach lives as long as its name is kept
         self._open()
 
@@ -137,7 +137,7 @@ class Registration(ABC):
                 check(result)
         if self.is_checked_late:
             take_unread_error()
-            if not self.owner.marker.exists() or (self._watch and self._watch.has_changed()):
+            if not self.owner.has_marker() or (self._watch and self._watch.has_changed()):
                 return False
         if self._identity and not self._identity.is_same():
             return False
