@@ -7,6 +7,7 @@ import ctypes
 import sys
 from typing import NamedTuple
 
+LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 # Values of CUdevice_attribute.
 _TCC_DRIVER, _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 35, 75, 76
 
@@ -34,7 +35,7 @@ class Gpu(NamedTuple):
 def first_gpu() -> "Gpu | str":
     """Describe CUDA's device 0, or say why there is none."""
     try:
-        cuda = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        cuda = ctypes.CDLL(LIBRARY)
     except OSError:
         return "no NVIDIA driver is installed"
     name = ctypes.create_string_buffer(256)

@@ -1,20 +1,19 @@
 """The one place where the back ends differ: `cp` and `cudart` are real, or the simulator's."""
 
+import ctypes
 import sys
 from importlib import import_module
 from typing import Any
 
-from glcuda import backend
+from glcuda import backend, driver
 from glcuda.successors import successor
 
-_MODULES = {
-    "gpu": ("cupy", "cuda.bindings.runtime", "cuda.bindings.driver"),
-    "cpu": ("glcuda.sim.cupy", "glcuda.sim.cudart", "glcuda.sim.driver"),
-}[backend.choice().name]
+_ON_GPU = backend.choice().name == "gpu"
 
-cp: Any = import_module(_MODULES[0])
-cudart: Any = import_module(_MODULES[1])
-cu: Any = import_module(_MODULES[2])
+cp: Any = import_module("cupy" if _ON_GPU else "glcuda.sim.cupy")
+cudart: Any = import_module("cuda.bindings.runtime" if _ON_GPU else "glcuda.sim.cudart")
+#: The driver's C functions. They take ctypes arguments, and return a status.
+cu: Any = ctypes.CDLL(driver.LIBRARY) if _ON_GPU else import_module("glcuda.sim.driver")
 
 # A notebook gets the announcement with its context instead, where a lesson shows it as a banner.
 if "ipykernel" not in sys.modules:
@@ -23,7 +22,7 @@ if "ipykernel" not in sys.modules:
 
 def function_of(kernel: Any) -> Any:
     """A RawKernel as `cu.cuLaunchKernel` takes it. The caller keeps the kernel alive."""
-    return cu.CUfunction(kernel.kernel.ptr) if backend.choice().name == "gpu" else kernel
+    return ctypes.c_void_p(kernel.kernel.ptr) if _ON_GPU else kernel
 
 
 def take_real_names() -> None:
@@ -32,7 +31,7 @@ def take_real_names() -> None:
         real = "cupy" + name.removeprefix(cp.__name__)
         if f"{name}.".startswith(f"{cp.__name__}.") and not successor(real):
             sys.modules[real] = module
-    if backend.choice().name == "cpu":
+    if not _ON_GPU:
         stand_in = sys.modules["nvidia.nvcomp"] = import_module("glcuda.sim.nvcomp")
         vars(import_module("nvidia"))["nvcomp"] = stand_in
     sys.modules["cuda.bindings.runtime"] = cudart

@@ -10,6 +10,7 @@ from OpenGL import GL
 import glcuda
 from glcuda import InteropError, cp, cudart
 from glcuda.gl.state import tight_host_pixels
+from glcuda.seam import cu
 from glcuda.teach import make_buffer, make_framebuffer, make_texture, read_buffer, read_texture
 from interop.test_sampling import sample
 from support import noise
@@ -112,20 +113,24 @@ def test_levels_that_opengl_adds_can_be_used():
 
 @pytest.mark.parametrize("default_stream", [True, False])
 def test_no_texture_or_surface_object_is_kept_for_the_next_map_or_left(monkeypatch, default_stream):
-    glcuda.share_buffer(make_buffer(4)).close()  # destroys what earlier tests left
     calls = []
-    for kind in ("Texture", "Surface"):
+    for module, pattern in (
+        (cudart, "cuda{}TextureObject"),
+        (cudart, "cuda{}SurfaceObject"),
+        (cu, "cuSurfObject{}"),
+    ):
         for verb in ("Create", "Destroy"):
-            real = getattr(cudart, name := f"cuda{verb}{kind}Object")
+            real = getattr(module, name := pattern.format(verb))
             spy = lambda *args, verb=verb, real=real: calls.append(verb) or real(*args)  # noqa: E731
-            monkeypatch.setattr(cudart, name, spy)
+            monkeypatch.setattr(module, name, spy)
     with share_image(make_texture((4, 4))) as image, cp.cuda.Stream(null=default_stream):
         for _ in range(50):
             with image.map() as view:
-                view.write(view.read()), view.texture(), view.texture()
+                for _ in range(2):  # Each of the four uses makes one object in a map.
+                    view.write(view.read()), view.texture(), view.surface()
             cp.cuda.Device().synchronize()
-        assert calls.count("Create") == 100 and calls.count("Destroy") == 98
-    assert calls.count("Destroy") == 100
+        assert calls.count("Create") == 200 and calls.count("Destroy") == 196
+    assert calls.count("Destroy") == 200
 
 
 LABELS = {"buffer": GL.GL_BUFFER, "renderbuffer": GL.GL_RENDERBUFFER}

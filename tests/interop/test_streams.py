@@ -331,9 +331,10 @@ def test_every_frame_is_its_own(ctx, frame, library, ours, theirs):
 
 def test_an_old_driver_waits_on_the_host(ctx, monkeypatch):
     streams = import_module("glcuda.interop.streams")
-    monkeypatch.setattr(streams.cu, "cuDriverGetVersion", lambda: (0, 12040))
+    monkeypatch.setattr(streams.cudart, "cudaDriverGetVersion", lambda: (0, 12040))
     monkeypatch.setattr(streams.cu, "cuCtxRecordEvent", None)
-    monkeypatch.setattr(ctx._owner, "fence", streams.fence_for.__wrapped__(ctx._owner.device))
+    calls = streams.fence_calls.__wrapped__(ctx._owner.device)
+    monkeypatch.setattr(ctx._owner, "fence", lambda: streams.prepared.run(calls))
     on_gpu = ctx.backend == "gpu"
     with ExitStack() as cleanup:
         scene = Scene(CuPy("stream=", on_gpu), 0, 20_000_000 * on_gpu, cleanup)

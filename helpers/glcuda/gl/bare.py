@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from OpenGL import platform
@@ -20,6 +21,23 @@ class _Functions:
 
 
 gl = _Functions()
+#: Calls to make in order until one gives a true value, which means that the check has failed.
+Check = list[Callable[[], object]]
+
+
+def prepare(name: str, *arguments: object) -> Callable[[], None]:
+    """A call of a function that returns nothing."""
+    return partial(ctypes.cast(getattr(gl, name), ctypes.CFUNCTYPE(None)), *arguments)
+
+
+def check_of(answer: bytearray, expected: bytes, questions: Check) -> Check:
+    """Checks what the `questions` write into `answer`. One that fails writes nothing."""
+    clear = partial(answer.__setitem__, slice(None), bytes(len(answer)))
+    return [clear, *questions, partial(answer.__ne__, expected)]
+
+
+def place_in(answer: bytearray, offset: int = 0) -> Any:
+    return ctypes.byref(ctypes.c_char.from_buffer(answer, offset))
 
 
 def handle_query() -> Callable[[], int | None]:

@@ -52,9 +52,17 @@ def raise_error(operation: Callable[..., object]) -> None:
         raise GLError(error, baseOperation=operation)
 
 
+_RESET = {
+    GL.GL_CONTEXT_LOST,
+    GL.GL_GUILTY_CONTEXT_RESET,
+    GL.GL_INNOCENT_CONTEXT_RESET,
+    GL.GL_UNKNOWN_CONTEXT_RESET,
+}
+
+
 def require_not_lost(error: int = GL.GL_NO_ERROR) -> None:
     """The driver reports a reset by a status at first, and then by an error from each call."""
-    if error == GL.GL_CONTEXT_LOST or gl.glGetGraphicsResetStatus():
+    if error in _RESET or gl.glGetGraphicsResetStatus():
         raise InteropError(
             "The driver has reset this OpenGL context, and all of its objects are lost.",
             rule="That happens when a kernel or a shader faults or never ends, also in another "
@@ -66,8 +74,8 @@ def require_not_lost(error: int = GL.GL_NO_ERROR) -> None:
 
 def take_unread_error() -> None:
     """Report an earlier call's error, which PyOpenGL would otherwise blame on our next call."""
-    require_not_lost(error := gl.glGetError())
-    if error:
+    if error := gl.glGetError() or gl.glGetGraphicsResetStatus():
+        require_not_lost(error)
         warnings.warn(
             f"An earlier OpenGL call failed with {enum_name(error)}, and nothing checked for it.",
             stacklevel=4,

@@ -7,12 +7,13 @@ collector may run on any thread, with any context current, so it only queues the
 import ctypes
 import uuid
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
+from operator import call
 from typing import NoReturn, Self
 
 from OpenGL import GL
 
-from glcuda.gl.bare import current_handle, gl
+from glcuda.gl.bare import Check, check_of, current_handle, gl, place_in, prepare
 
 _KINDS = {
     GL.GL_RENDERBUFFER: (GL.glIsRenderbuffer, lambda name: GL.glDeleteRenderbuffers(1, [name])),
@@ -45,9 +46,12 @@ class Name(int):
         return name
 
     @cached_property
-    def exists(self) -> Callable[[], bool]:
-        """Quick enough for every frame. If the answer is no, any OpenGL error has been cleared."""
-        return _probe(self.kind, self, self._label)
+    def check(self) -> Check:
+        """Fails if the object is gone. An OpenGL error is then left to be read."""
+        return _check_label(self.kind, self, self._label)
+
+    def exists(self) -> bool:
+        return _passes(self.check)
 
     def __del__(self) -> None:
         self._queue.append((self.kind, int(self), self._label))
@@ -65,27 +69,22 @@ def create(
     return Name(kind, number.value, *parts)
 
 
-def _probe(kind: int, number: int, label: bytes) -> Callable[[], bool]:
+def _check_label(kind: int, number: int, label: bytes) -> Check:
     # OpenGL reuses the number of a deleted object; the label shows whether this is still ours.
-    expected = label + b"\0"
-    found = bytearray(expected)
-    address = ctypes.byref(ctypes.c_char.from_buffer(found))
-    ask = partial(gl.glGetObjectLabel, int(kind), int(number), len(found), None, address)
+    found = bytearray(len(label) + 1)
+    ask = prepare("glGetObjectLabel", int(kind), int(number), len(found), None, place_in(found))
+    return check_of(found, label + b"\0", [ask])
 
-    def exists() -> bool:
-        found[0] = 0
-        ask()
-        if found == expected:
-            return True
+
+def _passes(check: Check) -> bool:
+    if failed := any(map(call, check)):
         gl.glGetError()
-        return False
-
-    return exists
+    return not failed
 
 
 def delete_dropped() -> None:
     queue = _dropped.get(current_handle(), [])
     while queue:
         kind, number, label = queue.pop()
-        if _KINDS[kind][0](number) and _probe(kind, number, label)():
+        if _KINDS[kind][0](number) and _passes(_check_label(kind, number, label)):
             _KINDS[kind][1](number)

@@ -48,7 +48,7 @@ class DepthRegistration(Registration):
 
     def _register(self) -> tuple[Any, ...]:
         if self._watched:
-            self._identity = Identity(self.name, self.info.target)
+            self._identity = Identity(self.name, self.info.target).check
             self._watch = watch_image(self.name, self.info)
         self.stage = DepthCopy(self.info, self.owner.cache.setdefault("depth programs", {}))
         return register_buffer(self.stage.buffer)
@@ -207,7 +207,7 @@ def read_depth(gl_id: int, *, out: Any = None, target: int = NO_TARGET_GIVEN) ->
         kept[info] = DepthRegistration(owner, name, info, watched=False)
     registration = kept[info]
     registration.name = name
-    with Mapping[DepthView]((registration,)) as view:
+    with Mapping[DepthView](registration) as view:
         return view.read(out=out)
 
 

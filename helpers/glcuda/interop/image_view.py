@@ -8,16 +8,17 @@ from OpenGL import GL
 
 from glcuda.errors import InteropError
 from glcuda.gl.formats import enum_name
-from glcuda.interop import layer_copy, pictures, samplers, transfer
+from glcuda.interop import layer_copy, pictures, samplers
 from glcuda.interop.arrays import borrow, new_array
 from glcuda.interop.owner import current_device
 from glcuda.interop.registration import ImageRegistration
 from glcuda.interop.status import check
+from glcuda.interop.transfer import plan
 from glcuda.interop.views import View
 from glcuda.seam import cudart
 from glcuda.topics import Topic
 
-_FACES, _CUBE, _LAYERED = range(6), GL.GL_TEXTURE_CUBE_MAP, int(GL.GL_TEXTURE_2D_ARRAY)
+_FACES, _CUBE, _LAYERED = range(6), GL.GL_TEXTURE_CUBE_MAP, GL.GL_TEXTURE_2D_ARRAY
 
 
 class ImageView(View):
@@ -216,7 +217,7 @@ class ImageView(View):
         elif levels > 1:
             resource = samplers.describe_levels(self._all_levels())
         else:
-            resource = samplers.describe_array(self._array(level))
+            resource = samplers.describe_array(int(self._array(level)))
 
         def before_launch(noun: str) -> None:
             self._use(noun)
@@ -257,7 +258,11 @@ class ImageView(View):
         self._will_write(level)
         self._lend()
         self._gave_surface = True
-        return samplers.Surface(self._surface(level, face or 0), self._use)
+        if (key := (level, face)) not in (objects := self._registration.objects):
+            resource = samplers.describe_array(int(self._array(level, face or 0)))
+            made = check(cudart.cudaCreateSurfaceObject(resource))
+            objects[key] = made, cudart.cudaDestroySurfaceObject
+        return samplers.Surface(int(objects[key][0]), self._use)
 
     def _not_a_buffer(self, *arguments: object, **options: object) -> NoReturn:
         raise InteropError(
@@ -296,19 +301,14 @@ class ImageView(View):
 
     def _move(self, value: Any, role: str, level: int, picture: Any) -> None:
         """Every transfer runs this, so it calls the methods that explain only after a failure."""
-        image, owner = self._registration, self._owner
-        if image.view is not self or level != 0 or current_device() != owner.device:
+        registration, device = self._registration, self._owner.device
+        if registration.view is not self or level != 0 or current_device() != device:
             self._shape(level)
-        value, address, layout = borrow(value, role, owner.device)
-        shape, user = image.shapes[level], (owner.device, get_ident())
-        plan = transfer.plan(image.target, shape, image.stored, layout, picture, user)
-        if image.stage and role != "out":
+        value, address, layout = borrow(value, role, device)
+        planned = plan(registration.image, level, layout, picture, get_ident())
+        if registration.stage and role != "out":
             self._will_write(level)
-        owner.fence()
-        # A surface over a whole mapped cube map reads zeros, so each face has its own.
-        for face, start in plan.faces:
-            plan.run(self._surface(level, face), address + start, image.holder.stream)
-        owner.fence()
+        planned.run(address, registration.holder.stream, registration.objects)
         if level in self._copied and role != "out":
             self._renew_copy(level)
 
@@ -321,19 +321,8 @@ class ImageView(View):
     def _all_levels(self) -> Any:
         return check(cudart.cudaGraphicsResourceGetMappedMipmappedArray(self._registration.handle))
 
-    def _array(self, level: int, face: int = 0) -> int:
+    def _array(self, level: int, face: int = 0) -> Any:
         if self._registration.target == _LAYERED:
-            result = cudart.cudaGetMipmappedArrayLevel(self._all_levels(), level)
-        else:
-            handle = self._registration.handle
-            result = cudart.cudaGraphicsSubResourceGetMappedArray(handle, face, level)
-        return check(result) if result[0] else int(result[1])
-
-    def _surface(self, level: int, face: int) -> int:
-        objects, key = self._registration.objects, 6 * level + face
-        if key not in objects:
-            resource = samplers.describe_array(self._array(level, face))
-            if (result := cudart.cudaCreateSurfaceObject(resource))[0]:
-                check(result)
-            objects[key] = result[1], cudart.cudaDestroySurfaceObject
-        return int(objects[key][0])
+            return check(cudart.cudaGetMipmappedArrayLevel(self._all_levels(), level))
+        handle = self._registration.handle
+        return check(cudart.cudaGraphicsSubResourceGetMappedArray(handle, face, level))

@@ -4,13 +4,13 @@ Every frame runs this code, so it allocates little, and calls `check` only after
 """
 
 import weakref
-from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, NoReturn, TypeVar
 
 from glcuda.errors import InteropError
 from glcuda.interop import loans
+from glcuda.interop.group import Group
 from glcuda.interop.registration import Registration
 from glcuda.interop.status import check
 from glcuda.seam import cp, cudart
@@ -31,9 +31,7 @@ class _Exit:
         if mapping is None:  # as contextlib.ExitStack asks for it
             return Mapping.unmap
         unmap = partial(Mapping.unmap, mapping)
-        if mapping.active:
-            mapping.unmap_if_abandoned()
-        if not mapping.active:
+        if mapping.shared.holder is not mapping or mapping.unmap_if_abandoned():
             mapping.statement = weakref.ref(unmap, mapping.unmap_if_abandoned)
         return unmap
 
@@ -45,11 +43,8 @@ class Mapping(Generic[Views]):
     call until after the unmap call, and `_recover` works whether or not they are.
     """
 
-    def __init__(self, registrations: Sequence[Registration], parts: object = None) -> None:
-        """For `map_all`, `parts` are the shared objects, which have to live as long as this."""
-        self._registrations, self._count, self._parts = registrations, len(registrations), parts
-        self._owner = registrations[0].owner
-        self.active = False
+    def __init__(self, shared: Registration | Group) -> None:
+        self.shared, self._owner, self._count = shared, shared.owner, len(shared.members)
         self.statement: weakref.ref[object] | None = None
         #: None until the caller gets an array, texture or surface, to use on any stream.
         self.loans: list[weakref.ref[loans.Loan]] | None = None
@@ -57,89 +52,71 @@ class Mapping(Generic[Views]):
     def __enter__(self) -> Views:
         # Time before the map call is added to the frame. Time after it overlaps with the GPU's
         # context switch.
-        registrations = self._registrations
-        for registration in registrations:
-            registration.prepare()
+        shared = self.shared
+        shared.prepare()
         # If CUDA is still busy, a stream that waits for the mapping stream keeps the GPU from
         # OpenGL for a whole time slice, about 2 ms. A fence makes every stream wait in that way.
         if (result := cudart.cudaDeviceSynchronize())[0]:
             check(result)
         self._stream = _current_stream()  # This keeps it alive until the unmap.
         self.stream = self._stream.ptr or None  # cuda.bindings takes None faster than 0.
-        self._handles = registration.handle if self._count == 1 else self._several()
-        changed: tuple[Registration, ...] = ()
         try:
-            self.active = True
-            for registration in registrations:
-                registration.holder = self
-            result = cudart.cudaGraphicsMapResources(self._count, self._handles, self.stream)
+            shared.holder = self
+            result = cudart.cudaGraphicsMapResources(self._count, shared.handle, self.stream)
             if result[0]:
                 check(result)
-            for registration in registrations:
-                if not registration.give_view():
-                    changed += (registration,)
+            views: Any = shared.give_view()
+            if views:
+                return views
         except BaseException:
             self._recover()
             raise
-        if changed:
-            self._recover()
-            for registration in changed:
-                registration.follow_change()
-            return self.__enter__()
-        views: Any = registration.view
-        if self._parts:
-            views = tuple([each.view for each in registrations])
-        return views
-
-    def _several(self) -> int:
-        # cuda.bindings takes several resources as the address of a C array, which we keep alive.
-        self._array = array("Q", [int(registration.handle) for registration in self._registrations])
-        return self._array.buffer_info()[0]
+        self._recover()
+        shared.follow_change()
+        return self.__enter__()
 
     def unmap(self, kind: object = None, error: object = None, traceback: object = None) -> None:
-        if not self.active:
+        shared, owner = self.shared, self._owner
+        if shared.holder is not self:
             return
-        owner = self._owner
         if owner.current_handle() != owner.handle:
             owner.require_current("unmap")
         try:
             if self.loans is not None:
                 loans.end(self.loans)
                 owner.fence()
-            result = cudart.cudaGraphicsUnmapResources(self._count, self._handles, self.stream)
+            result = cudart.cudaGraphicsUnmapResources(self._count, shared.handle, self.stream)
             if result[0]:
                 check(result)
-            for registration in self._registrations:
-                registration.holder = registration.view = None
-                if registration.stage:
-                    registration.finish()
-            self.active, self.loans, self.statement = False, None, None
+            shared.finish()
+            self.loans = self.statement = None
         except BaseException:
             self._recover()
             raise
 
     __exit__ = _Exit()
 
-    def unmap_if_abandoned(self, *_: object) -> None:
-        """For a `with` statement that has ended without its unmap."""
+    def unmap_if_abandoned(self, *_: object) -> bool:
+        """Unmap if the `with` statement has ended without doing so, and say whether it had."""
         if self.statement is None or self.statement():
-            return
-        if not self.active:
-            self.statement = None
-        elif self._owner.current_handle() == self._owner.handle:
-            self.statement = None
+            return False
+        is_mapped = self.shared.holder is self
+        if is_mapped and self._owner.current_handle() != self._owner.handle:
+            return False
+        self.statement = None
+        if is_mapped:
             self._recover()
+        return True
 
     def _recover(self) -> None:
         cudart.cudaDeviceSynchronize()
-        for registration in self._registrations:
-            if registration.holder is self:
-                cudart.cudaGraphicsUnmapResources(1, registration.handle, self.stream)
-                registration.holder = registration.view = None
-        self.active, self.loans = False, None
+        for member in self.shared.members:
+            if member.holder is self:
+                cudart.cudaGraphicsUnmapResources(1, member.handle, self.stream)
+                member.holder = member.view = None
+        self.loans = None
         cudart.cudaGetLastError()
-        for registration in self._registrations:
-            registration.finish()
+        self.shared.finish()
 
     def _not_entered(self, *arguments: object, **options: object) -> NoReturn:
         raise InteropError(

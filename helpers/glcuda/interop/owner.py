@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any, Protocol
 
 from OpenGL import GL
@@ -10,7 +11,8 @@ from glcuda.errors import InteropError
 from glcuda.gl.bare import current_handle, egl_context_probe, handle_query
 from glcuda.gl.inspect import require_not_lost
 from glcuda.gl.names import create
-from glcuda.interop.streams import fence_for
+from glcuda.interop import prepared
+from glcuda.interop.streams import fence_calls
 from glcuda.seam import cp
 from glcuda.topics import Topic
 
@@ -32,7 +34,7 @@ class Owner:
         self.handle, self.is_destroyed = current_handle(), egl_context_probe()
         self.current_handle = handle_query()
         self.device: int = current_device()
-        self.fence = fence_for(self.device)
+        self.fence = partial(prepared.run, fence_calls(self.device))
         self.closed = False
         self.registrations: set[Releasable] = set()
         #: Registrations whose Python object is gone. The garbage collector only appends here.
@@ -42,12 +44,11 @@ class Owner:
         self._thread = threading.current_thread()
         # A new context can get a destroyed context's handle, but it does not have this object.
         # Contexts that share their textures and buffers never share a vertex array.
-        self._marker = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays)
-        self.has_marker = self._marker.exists
+        self.marker = create(GL.GL_VERTEX_ARRAY, GL.glCreateVertexArrays)
 
     def is_alive(self) -> bool:
         """Whether the current context, which has this handle, is still the same context."""
-        if self.has_marker():
+        if self.marker.exists():
             return True
         require_not_lost()
         self.abandon()

@@ -1,15 +1,15 @@
 """The CUDA side of one shared object: its handle, and the checks that come before each map."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
+from operator import call, index
 from typing import Any
 
 from OpenGL import GL
 from OpenGL.error import GLError
 
 from glcuda.errors import InteropError
-from glcuda.gl.bare import current_handle
+from glcuda.gl.bare import Check, current_handle, gl
 from glcuda.gl.colour_copy import ColourCopy
 from glcuda.gl.depth_copy import DepthCopy
 from glcuda.gl.formats import SHAREABLE, THREE_CHANNELS, WITH_ALPHA, enum_name
@@ -17,19 +17,20 @@ from glcuda.gl.inspect import (
     ImageInfo,
     buffer_size,
     describe_image,
+    require_not_lost,
     take_unread_error,
 )
 from glcuda.gl.names import delete_dropped
-from glcuda.gl.watch import Identity, Watch, watch_buffer, watch_image
+from glcuda.gl.watch import Identity, fails, watch_buffer, watch_image
 from glcuda.interop.owner import Owner, current_device
+from glcuda.interop.prepared import Made
 from glcuda.interop.refusals import noun_for, require_unmapped_by_opengl, shareable_image
 from glcuda.interop.status import check
+from glcuda.interop.transfer import Image
 from glcuda.seam import cudart
 from glcuda.topics import Topic
 
 _Flags = cudart.cudaGraphicsRegisterFlags
-#: A CUDA object, and the `cudart` function that destroys it.
-Made = tuple[Any, Callable[[Any], Any]]
 
 
 class Registration(ABC):
@@ -37,7 +38,7 @@ class Registration(ABC):
     make_view: Callable[[Any], Any]
 
     def __init__(self, owner: Owner, gl_id: int, noun: str) -> None:
-        self.owner, self.noun, self.name = owner, noun, operator.index(gl_id)
+        self.owner, self.noun, self.name = owner, noun, index(gl_id)
         self.title = f"{noun} {self.name}"
         #: The `Mapping` that has the object mapped, and the one view that is valid. Or None.
         self.holder: Any = None
@@ -47,8 +48,8 @@ class Registration(ABC):
         self.objects: dict[Hashable, Made] = {}
         #: CUDA memory of our own, which lasts from one map to the next.
         self.kept: dict[Hashable, Made] = {}
-        self._watch: Watch | None = None
-        self._identity: Identity | None = None
+        self._watch: Check = []
+        self._identity: Check = []
         #: For an image that CUDA cannot register: the copy that it does, renewed before each map.
         self.stage: ColourCopy | DepthCopy | None = None
         #: A changed texture is safe to map, so its storage can be checked after the map call, while
@@ -56,6 +57,10 @@ class Registration(ABC):
         self.is_checked_late = False
         self._gl_id = gl_id  # an object of glcuda.teach lives as long as its name is kept
         self._open()
+
+    @property
+    def members(self) -> list["Registration"]:
+        return [self]
 
     @abstractmethod
     def _register(self) -> tuple[Any, ...]:
@@ -75,6 +80,8 @@ class Registration(ABC):
                 "13.0.2.",
                 topic=Topic.DEBUGGING,
             )
+        late = [*self.owner.marker.check, *self._watch] if self.is_checked_late else []
+        self._after_map = [*late, *self._identity]
         self._registered_storage, self.closed = self._storage(), False
         self.owner.registrations.add(self)
 
@@ -85,9 +92,7 @@ class Registration(ABC):
             self._require_context()
         if current_device() != owner.device:
             owner.require_device()
-        if self.holder:
-            self.holder.unmap_if_abandoned()
-        if self.holder:
+        if self.holder and not self.holder.unmap_if_abandoned():
             raise InteropError(
                 f"Cannot map {self.title}: it is already mapped.",
                 rule="Maps and unmaps alternate.",
@@ -96,7 +101,7 @@ class Registration(ABC):
             )
         if not self.is_checked_late:
             take_unread_error()
-            if self._watch and self._watch.has_changed():
+            if fails(self._watch):
                 self.follow_change()
         if self.stage:
             self._renew(self.stage)
@@ -126,27 +131,31 @@ class Registration(ABC):
                 topic=Topic.PICTURE_FORMATS,
             ) from error
 
-    def finish(self) -> None:  # noqa: B027
-        """What has to come after the unmap call."""
+    def give_view(self) -> Any:
+        """What comes after the map call. An object that has changed gives None."""
+        objects = self.objects
+        while objects:  # The map has waited for the kernels that used them.
+            made, destroy = objects.popitem()[1]
+            destroy(made)
+        take_unread_error()
+        if any(map(call, self._after_map)):
+            require_not_lost(gl.glGetError())
+            return None
+        view = self.view = self.make_view(self)
+        return view
 
-    def give_view(self) -> bool:
-        """What comes after the map call. It makes no view of an object that has changed."""
-        while self.objects:  # The map has waited for the kernels that used them.
-            made, destroy = self.objects.popitem()[1]
-            if (result := destroy(made))[0]:
-                check(result)
-        if self.is_checked_late:
-            take_unread_error()
-            if not self.owner.has_marker() or (self._watch and self._watch.has_changed()):
-                return False
-        if self._identity and not self._identity.is_same():
-            return False
-        self.view = self.make_view(self)
-        return True
+    def finish(self) -> None:
+        """What comes after the unmap call."""
+        self.holder = self.view = None
+        if self.stage:
+            self._copy_back()
+
+    def _copy_back(self) -> None:  # noqa: B027
+        """Copy what CUDA has written from the stage into the OpenGL object."""
 
     def require_unchanged(self) -> None:
         now = self._storage()
-        if self._identity and not self._identity.is_same():
+        if fails(self._identity):
             loss = "deleted"
         elif now != self._registered_storage:
             loss = f"re-created with {now}, from {self._registered_storage}"
@@ -178,13 +187,13 @@ class Registration(ABC):
         delete_dropped()
 
     def release_without_context(self) -> None:
-        self.closed, self._identity = True, None
+        self.closed, self._identity, self._after_map = True, [], []
         if self.objects:
             check(cudart.cudaDeviceSynchronize())
         for objects in (self.objects, self.kept):
             while objects:
                 made, destroy = objects.popitem()[1]
-                check(destroy(made))
+                destroy(made)
         check(cudart.cudaGraphicsUnregisterResource(self.handle))
         self.stage = None
 
@@ -195,7 +204,7 @@ class BufferRegistration(Registration):
         super().__init__(owner, gl_id, "buffer")
 
     def _register(self) -> tuple[Any, ...]:
-        self._identity, self._watch = Identity(self.name), watch_buffer(self.name)
+        self._identity, self._watch = Identity(self.name).check, watch_buffer(self.name)
         return register_buffer(self.name)
 
     def _storage(self) -> str:
@@ -217,11 +226,16 @@ class ImageRegistration(Registration):
         self.written: set[int] = set()
         super().__init__(owner, gl_id, noun_for(target))
 
+    def _open(self) -> None:
+        super()._open()
+        device = self.owner.device
+        self.image = Image(int(self.handle), self.target, self.shapes, self.stored, device)
+
     def _register(self) -> tuple[Any, ...]:
         name, target = self.name, self._own_target
         info = shareable_image(name, target)
         internal, self.samples = info.internal_format, info.samples
-        self._identity, self._watch = Identity(name, target), watch_image(name, info)
+        self._identity, self._watch = Identity(name, target).check, watch_image(name, info)
         #: The image's own format, and the one that CUDA sees, which never has three channels.
         self.format = THREE_CHANNELS.get(internal) or SHAREABLE[internal]
         self.stored = SHAREABLE[WITH_ALPHA.get(internal, internal)]
@@ -240,7 +254,7 @@ class ImageRegistration(Registration):
     def _storage(self) -> str:
         return storage_in_words(describe_image(self.name, self._own_target))
 
-    def finish(self) -> None:
+    def _copy_back(self) -> None:
         if self.stage and self.written:
             try:
                 take_unread_error()
@@ -249,7 +263,7 @@ class ImageRegistration(Registration):
                 self.written = set()
                 self.require_unchanged()
                 raise
-        self.written = set()
+            self.written = set()
 
 
 def storage_in_words(info: ImageInfo | None) -> str:

@@ -9,6 +9,7 @@ from OpenGL import GL
 
 from glcuda.errors import InteropError
 from glcuda.interop.context import current_owner
+from glcuda.interop.group import Group
 from glcuda.interop.image_view import ImageView
 from glcuda.interop.mapping import Mapping
 from glcuda.interop.refusals import (
@@ -28,7 +29,7 @@ class Shared(Generic[View]):
     def __init__(self, registration: Registration, make_view: Callable[[Any], View]) -> None:
         self.gl_id, registration.make_view = registration.name, make_view
         self._registration = registration
-        self._mapping: Mapping[View] = Mapping((registration,))
+        self._mapping: Mapping[View] = Mapping(registration)
         # The mapping outlives this object in `with share_texture(name).map() as view`.
         weakref.finalize(self._mapping, registration.owner.dropped.append, registration)
 
@@ -196,4 +197,4 @@ def map_all(*resources: Shared[Any]) -> AbstractContextManager[tuple[Any, ...]]:
         )
     if not resources:
         return nullcontext(())
-    return Mapping([each._registration for each in resources], resources)
+    return Mapping(Group([each._registration for each in resources], resources))

@@ -3,10 +3,11 @@
 No library can be asked which streams use an array, and a launch can name any stream.
 """
 
-from collections.abc import Callable
-from functools import cache
+from ctypes import c_void_p, pointer
+from functools import cache, partial
 from typing import Any
 
+from glcuda.interop import prepared
 from glcuda.interop.status import check
 from glcuda.seam import cp, cu, cudart
 
@@ -14,27 +15,22 @@ _FIRST_DRIVER_WITH_CONTEXT_EVENTS = 12050
 
 
 @cache
-def fence_for(device: int) -> Callable[[], None]:
-    """After a call of the result, new work on any stream waits for all earlier work on any stream.
+def fence_calls(device: int) -> prepared.Calls:
+    """After these calls, new work on any stream waits for all earlier work on any stream.
 
     `device` is the current one. The host waits only if the driver is older than CUDA 12.5.
     """
+    check(cudart.cudaDeviceSynchronize())  # This makes CUDA's context current on this thread.
+    if check(cudart.cudaDriverGetVersion()) < _FIRST_DRIVER_WITH_CONTEXT_EVENTS:
+        return [cu.cuCtxSynchronize]
+    context = c_void_p()
+    prepared.run([partial(cu.cuCtxGetCurrent, pointer(context))])
+    event = c_void_p(int(check(cudart.cudaEventCreateWithFlags(cudart.cudaEventDisableTiming))))
+    return [partial(each, context, event) for each in (cu.cuCtxRecordEvent, cu.cuCtxWaitEvent)]
 
-    def on_the_host() -> None:
-        check(cudart.cudaDeviceSynchronize())
 
-    on_the_host()  # This also makes CUDA's context current on this thread.
-    if cu.cuDriverGetVersion()[1] < _FIRST_DRIVER_WITH_CONTEXT_EVENTS:
-        return on_the_host
-    context = cu.cuCtxGetCurrent()[1]
-    event = cu.cuEventCreate(cu.CUevent_flags.CU_EVENT_DISABLE_TIMING)[1]
-    record, wait = cu.cuCtxRecordEvent, cu.cuCtxWaitEvent
-
-    def on_the_device() -> None:
-        if record(context, event)[0] or wait(context, event)[0]:
-            on_the_host()  # It fails for the same reason, and `check` explains that.
-
-    return on_the_device
+def fence(device: int) -> None:
+    prepared.run(fence_calls(device))
 
 
 @cache

@@ -120,14 +120,14 @@ union Texels {
 };
 struct alignas(GROUP * sizeof(ELEMENT)) Run { ELEMENT values[GROUP]; };
 
-// Each parameter has 64 bits. Strides are in bytes.
+// Each parameter has 64 bits. The start and the strides are in bytes.
 #define PARAMETERS \
-    cudaSurfaceObject_t surface, char* array, int64 groups, int64 height, int64 layer_stride, \
-        int64 row_stride, int64 pixel_stride, int64 channel_stride
+    cudaSurfaceObject_t surface, char* array, int64 start, int64 groups, int64 height, \
+        int64 layer_stride, int64 row_stride, int64 pixel_stride, int64 channel_stride
 #define FIND_PLACE \
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y; \
     if (x >= groups || y >= height) return; \
-    array += blockIdx.z * layer_stride + y * row_stride + x * GROUP * pixel_stride;
+    array += start + blockIdx.z * layer_stride + y * row_stride + x * GROUP * pixel_stride;
 
 extern "C" __global__ void read_surface(PARAMETERS) {
     FIND_PLACE

@@ -5,10 +5,10 @@ A kernel does that faster than the driver's copy, and can convert them on the wa
 
 import atexit
 import math
-from array import array
-from functools import cache, lru_cache, partial
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from OpenGL import GL
 
@@ -17,8 +17,9 @@ from glcuda.gl.formats import Format
 from glcuda.interop import pictures
 from glcuda.interop.arrays import Layout, is_packed, require_fit, type_name
 from glcuda.interop.pictures import Conversion, Strides
-from glcuda.interop.status import check
-from glcuda.seam import cp, cu, cudart, function_of
+from glcuda.interop.prepared import Level, Transfer
+from glcuda.interop.streams import fence_calls
+from glcuda.seam import cp
 from glcuda.topics import Topic
 
 _WORDS = {16: "uint4", 8: "uint2", 4: "uint1", 2: "ushort1", 1: "uchar1"}
@@ -51,50 +52,42 @@ def _kernel(way: str, target: int, *variant: Any) -> Any:
 _AS_WORDS = Conversion("WORD", "L", "WORD", "L")
 
 
-class Plan:
-    """A launch with its arguments in place. CuPy would convert them all again in every frame."""
-
-    def __init__(
-        self,
-        kernel: Any,
-        target: int,
-        shape: tuple[int, ...],
-        strides: Strides,
-        groups: int,
-        start: int = 0,
-    ) -> None:
-        layers = shape[0] if target in _SURFACES else 1
-        grid = -(-groups // BLOCK[0]), -(-shape[-3] // BLOCK[1]), layers
-        #: Each face, and the bytes from the array's address to the element for its first texel.
-        self.faces = [(n, start + n * strides.layer) for n in range(6 if target == _CUBE else 1)]
-        self._values = array("q", (0, 0, groups, shape[-3], *strides))
-        first = self._values.buffer_info()[0]
-        self._pointers = array("Q", range(first, first + 8 * len(self._values), 8))
-        self._table = self._pointers.buffer_info()[0]
-        self._launch = partial(cu.cuLaunchKernel, function_of(kernel), *grid, *BLOCK, 1, 0)
-
-    def run(self, surface: int, address: int, stream: int | None) -> None:
-        self._values[0], self._values[1] = surface, address
-        if self._launch(stream, self._table, 0)[0]:
-            # This explains an earlier fault, or makes CUDA's context current on this thread.
-            check(cudart.cudaDeviceSynchronize())
-            check(self._launch(stream, self._table, 0))
+@dataclass(eq=False)  # as a key it is then quick, and stands for one registration
+class Image:
+    resource: int
+    target: int
+    shapes: list[tuple[int, ...]]
+    stored: Format
+    device: int
 
 
-@lru_cache(maxsize=256)
+class _Launch(NamedTuple):
+    kernel: Any
+    strides: Strides
+    #: The threads that a row needs.
+    groups: int
+    #: The bytes from the array's address to the element for the first texel.
+    start: int = 0
+
+
+@lru_cache(maxsize=4096)
 def plan(
-    target: int,
-    shape: tuple[int, ...],
-    stored: Format,
-    layout: Layout,
-    picture: tuple[str, str | None] | None,
-    user: tuple[int, int],
-) -> Plan:
-    """`picture` is the array's axes and channels, or None for the same bits.
+    image: Image, level: int, layout: Layout, picture: tuple[str, str | None] | None, thread: int
+) -> Transfer:
+    """`picture` is the array's axes and channels, or None for the same bits."""
+    target, shape = image.target, image.shapes[level]
+    kernel, strides, groups, start = _launch(target, shape, image.stored, layout, picture)
+    grid = -(-groups // BLOCK[0]), -(-shape[-3] // BLOCK[1]), shape[0] if target in _SURFACES else 1
+    # A surface over a whole mapped cube map reads zeros, so each face has its own.
+    faces = range(6 if target == _CUBE else 1)
+    arguments = [(start + face * strides.layer, groups, shape[-3], *strides) for face in faces]
+    where = Level(image.resource, int(level), target == GL.GL_TEXTURE_2D_ARRAY)
+    return Transfer(where, fence_calls(image.device), kernel, (*grid, *BLOCK, 1), arguments)
 
-    `user` is the current device and thread. A kernel belongs to one device, and `run` writes into
-    the plan.
-    """
+
+def _launch(
+    target: int, shape: tuple[int, ...], stored: Format, layout: Layout, picture: Any
+) -> _Launch:
     role, sizes, steps, element, misalignment = layout
     way = "read" if role == "out" else "write"
     if not picture:
@@ -115,7 +108,7 @@ def plan(
     row = shape[-2] * stored.texel_bytes
     word = math.gcd(16, row, misalignment)
     kernel = _kernel(way, target, _AS_WORDS, 1, word, False)
-    return Plan(kernel, target, shape, Strides(shape[-3] * row, row, word, 0), row // word)
+    return _Launch(kernel, Strides(shape[-3] * row, row, word, 0), row // word)
 
 
 def _converting(
@@ -126,7 +119,7 @@ def _converting(
     strides: Strides,
     misalignment: int,
     flip: bool,
-) -> Plan:
+) -> _Launch:
     height, width, _ = shape[-3:]
     texel, element = len(how.texture_channels) * _size_of(how.texel), _size_of(how.element)
     if math.gcd(misalignment, *strides) % element:
@@ -142,7 +135,7 @@ def _converting(
     planar = strides.pixel == element and starts % (group * element) == 0
     kernel = _kernel(way, target, how, group, group * texel, planar)
     start, row = ((height - 1) * strides.row, -strides.row) if flip else (0, strides.row)
-    return Plan(kernel, target, shape, strides._replace(row=row), width // group, start)
+    return _Launch(kernel, strides._replace(row=row), width // group, start)
 
 
 @atexit.register

@@ -16,7 +16,7 @@ from glcuda.errors import InteropError
 from glcuda.host_pictures import plain_array
 from glcuda.interop.arrays import as_cupy, borrow, new_array
 from glcuda.interop.pictures import shape_of
-from glcuda.interop.streams import fence_for
+from glcuda.interop.streams import fence
 from glcuda.seam import cp
 from glcuda.topics import Topic
 
@@ -196,11 +196,10 @@ def _as_array(picture: Any) -> Any:
 def _copy(array: Any) -> Any:
     if isinstance(array, np.ndarray):
         return array.copy("K")
-    fence = fence_for(device := array.device.id)
-    copy = new_array(array.shape, array.dtype, device)
-    fence()
+    copy = new_array(array.shape, array.dtype, device := array.device.id)
+    fence(device)
     cp.copyto(copy, array)
-    fence()
+    fence(device)
     return copy if ON_GPU else cp.asnumpy(copy)
 
 

@@ -12,7 +12,7 @@ from glcuda.gl import inspect
 from glcuda.gl.depth_copy import texture_like
 from glcuda.gl.formats import SHAREABLE, WITH_ALPHA, enum_name
 from glcuda.gl.state import tight_host_pixels
-from glcuda.gl.watch import Identity
+from glcuda.gl.watch import Identity, fails
 from glcuda.sim.cudart.calls import Failure, require
 from glcuda.sim.images import Kind
 
@@ -126,7 +126,7 @@ class ImageStorage:
 
 def _is_same(identity: Identity) -> bool:
     inspect.take_unread_error()
-    return identity.holder.exists() and identity.is_same()
+    return identity.holder.exists() and not fails(identity.check)
 
 
 def _address(data: np.ndarray) -> ctypes.c_void_p:
