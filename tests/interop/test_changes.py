@@ -9,6 +9,7 @@ from OpenGL import GL
 
 import glcuda
 from glcuda import InteropError, cp, cudart
+from glcuda.gl.bare import gl
 from glcuda.gl.state import tight_host_pixels
 from glcuda.seam import cu
 from glcuda.teach import make_buffer, make_framebuffer, make_texture, read_buffer, read_texture
@@ -184,6 +185,19 @@ def test_labels_are_the_programs_own(kind):
         with pytest.raises(InteropError, match="has been deleted"), shared.map():
             pass
     assert GL.glGetError() == GL.GL_NO_ERROR
+
+
+def test_an_unread_error_is_not_taken_for_a_change(monkeypatch):
+    real = cudart.cudaGraphicsMapResources
+    # The error comes after the map call, because the simulator's map would read an earlier one.
+    monkeypatch.setattr(
+        cudart, "cudaGraphicsMapResources", lambda *a: (real(*a), gl.glEnable(0))[0]
+    )
+    with share_image(texture := make_texture((2, 2))) as image:
+        with pytest.warns(UserWarning, match="GL_INVALID_ENUM") as caught, image.map() as view:
+            view.write(cp.ones(image.shape, "uint8"))
+        assert [each.filename for each in caught] == [__file__]
+    assert_array_equal(read_texture(texture), 1)
 
 
 def test_a_texture_that_takes_the_name_during_the_block_is_not_written():

@@ -28,14 +28,15 @@ def interrupt_at(step):
     return trace
 
 
-def test_an_interrupt_at_every_step_of_a_frame():
+@pytest.mark.parametrize("count", [1, 2])
+def test_an_interrupt_at_every_step_of_a_frame(count):
     texture, pixels = make_texture((2, 2)), cp.zeros((2, 2, 4), "uint8")
     shared = glcuda.share_texture(texture), glcuda.share_buffer(make_buffer(4))
     errors = []  # kept with their frames, as a notebook keeps the last one
 
     def frame():
-        with glcuda.map_all(*shared) as (view, _):
-            view.write(pixels)
+        with glcuda.map_all(*shared) if count > 1 else shared[0].map() as views:
+            (views[0] if count > 1 else views).write(pixels)
 
     frame()
     for step in itertools.count():
@@ -51,7 +52,7 @@ def test_an_interrupt_at_every_step_of_a_frame():
         pixels.fill(step % 256)
         frame()
         assert_array_equal(read_texture(texture), step % 256)
-    assert len(errors) > 100
+    assert len(errors) > 50 * count
 
 
 def test_a_map_that_is_still_in_use_is_not_taken_for_abandoned():
@@ -60,6 +61,7 @@ def test_a_map_that_is_still_in_use_is_not_taken_for_abandoned():
     assert hasattr(mapping, "__exit__")
     with ExitStack() as stack:
         view = stack.enter_context(mapping)
+        assert hasattr(mapping, "__exit__")
         with pytest.raises(InteropError, match="already mapped"), mapping:
             pass
         assert view.array(4, "uint8").size == 4

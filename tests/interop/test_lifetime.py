@@ -11,6 +11,7 @@ from OpenGL import GL
 import glcuda
 from glcuda import InteropError, backend, cp, cudart
 from glcuda.interop.context import current_owner
+from glcuda.seam import cu
 from glcuda.teach.objects import make_buffer, make_texture, read_buffer, read_texture
 from support import noise, run_program
 
@@ -114,6 +115,42 @@ def test_setup_cell_run_twenty_times(ctx):
     assert counts[-1] == counts[1]
 
 
+def test_a_dropped_object_is_released_without_the_garbage_collector():
+    texture, registrations = make_texture((2, 2)), current_owner().registrations
+    gc.disable()
+    try:
+        before = set(registrations)
+        with glcuda.share_texture(texture).map() as view:
+            glcuda.context()  # This releases what has been dropped.
+            view.write(view.read())
+            assert len(registrations - before) == 1
+        glcuda.context()
+    finally:
+        gc.enable()
+    assert not registrations - before
+
+
+def test_a_view_stays_ended_during_the_next_map():
+    with glcuda.share_texture(make_texture((2, 2))) as image:
+        with image.map() as old:
+            pixels = old.read()
+        with image.map() as view:
+            with pytest.raises(InteropError, match="used after"):
+                old.write(pixels)
+            view.write(pixels)
+
+
+def test_a_launch_that_the_driver_refuses_is_reported(monkeypatch):
+    texture, pixels = make_texture((2, 2)), cp.ones((2, 2, 4), "uint8")
+    statuses, launch = [1, 1], cu.cuLaunchKernel
+    monkeypatch.setattr(cu, "cuLaunchKernel", lambda *a: statuses.pop() if statuses else launch(*a))
+    with glcuda.share_texture(texture) as image, image.map() as view:
+        with pytest.raises(InteropError, match="cudaErrorInvalidValue"):
+            view.write(pixels)
+        view.write(pixels)
+    assert_array_equal(read_texture(texture), 1)
+
+
 def test_dropped_name_spares_the_object_that_inherited_its_number():
     old = make_texture((1, 1))
     GL.glDeleteTextures([old])
@@ -199,13 +236,14 @@ def test_steady_loop_allocates_nothing_and_waits_only_before_each_map(monkeypatc
     out = cp.empty(image.shape, image.dtype)
     used = cp.get_default_memory_pool().used_bytes()
     monkeypatch.setattr(cp, "empty", None)
-    wait, mapped_at_wait = cudart.cudaDeviceSynchronize, []
+    wait, mapped_at_wait = cu.cuCtxSynchronize, []
 
     def counted_wait():
         mapped_at_wait.append(bool(image._registration.holder))
         return wait()
 
-    monkeypatch.setattr(cudart, "cudaDeviceSynchronize", counted_wait)
+    monkeypatch.setattr(cu, "cuCtxSynchronize", counted_wait)
+    monkeypatch.setattr(cudart, "cudaDeviceSynchronize", None)
     for _ in range(200):
         with image.map() as view:
             view.write(view.read(out=out))

@@ -6,7 +6,7 @@ import pytest
 from OpenGL import GL
 
 import glcuda
-from glcuda import InteropError, system, teach
+from glcuda import InteropError, cudart, system, teach
 from glcuda.cli.execute import LessonFailed, execute
 from glcuda.gl.bare import gl
 from glcuda.gl.inspect import query
@@ -47,6 +47,22 @@ def test_each_way_to_pixels_says_what_happened(monkeypatch, function, answer):
             with pytest.raises(InteropError, match="(?s)has reset.*another program.*Restart"):
                 attempt()
     assert all("unmapped" in repr(each) for each in shared)
+
+
+def test_a_reset_that_is_reported_only_once_stops_the_map(monkeypatch):
+    statuses, real = [], cudart.cudaGraphicsMapResources
+
+    def map_and_reset(*arguments):
+        result = real(*arguments)
+        statuses.append(GL.GL_INNOCENT_CONTEXT_RESET)
+        return result
+
+    monkeypatch.setattr(gl, "glGetGraphicsResetStatus", lambda: statuses.pop() if statuses else 0)
+    monkeypatch.setattr(cudart, "cudaGraphicsMapResources", map_and_reset)
+    with glcuda.share_texture(teach.make_texture((2, 2))) as image:
+        with pytest.raises(InteropError, match="has reset"), image.map():
+            pass
+        assert "unmapped" in repr(image)
 
 
 @pytest.mark.parametrize(("code", "shown"), [(1287, "has reset this OpenGL"), (1282, "GLError")])

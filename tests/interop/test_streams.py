@@ -335,10 +335,12 @@ def test_an_old_driver_waits_on_the_host(ctx, monkeypatch):
     monkeypatch.setattr(streams.cu, "cuCtxRecordEvent", None)
     calls = streams.fence_calls.__wrapped__(ctx._owner.device)
     monkeypatch.setattr(ctx._owner, "fence", lambda: streams.prepared.run(calls))
+    monkeypatch.setattr("glcuda.interop.transfer.fence_calls", lambda device: calls)
     on_gpu = ctx.backend == "gpu"
-    with ExitStack() as cleanup:
-        scene = Scene(CuPy("stream=", on_gpu), 0, 20_000_000 * on_gpu, cleanup)
-        assert [lent_surface(scene, value) for value in FRAMES] == FRAMES
+    for frame in (lent_surface, lent_surface_then_read):
+        with ExitStack() as cleanup:
+            scene = Scene(CuPy("stream=", on_gpu), 0, 20_000_000 * on_gpu, cleanup)
+            assert [float(frame(scene, value)) for value in FRAMES] == FRAMES
 
 
 USES = {

@@ -72,10 +72,10 @@ def require_not_lost(error: int = GL.GL_NO_ERROR) -> None:
         )
 
 
-def take_unread_error() -> None:
+def take_unread_error(error: int = GL.GL_NO_ERROR) -> None:
     """Report an earlier call's error, which PyOpenGL would otherwise blame on our next call."""
-    if error := gl.glGetError() or gl.glGetGraphicsResetStatus():
-        require_not_lost(error)
+    require_not_lost(error := error or gl.glGetError())
+    if error:
         warnings.warn(
             f"An earlier OpenGL call failed with {enum_name(error)}, and nothing checked for it.",
             stacklevel=4,

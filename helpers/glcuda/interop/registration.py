@@ -81,17 +81,31 @@ class Registration(ABC):
                 topic=Topic.DEBUGGING,
             )
         late = [*self.owner.marker.check, *self._watch] if self.is_checked_late else []
-        self._after_map = [*late, *self._identity]
+        self._after_map: list[Any] = [gl.glGetGraphicsResetStatus, *late, *self._identity]
         self._registered_storage, self.closed = self._storage(), False
         self.owner.registrations.add(self)
 
     def prepare(self) -> None:
         """What has to come before the map call. Every frame pays for it."""
         owner = self.owner
-        if self.closed or owner.current_handle() != owner.handle or not self.is_checked_late:
+        if (
+            self.closed
+            or self.holder
+            or owner.current_handle() != owner.handle
+            or current_device() != owner.device
+        ):
+            self._require_mappable()
+        if not self.is_checked_late:
             self._require_context()
-        if current_device() != owner.device:
-            owner.require_device()
+            take_unread_error()
+            if fails(self._watch):
+                self.follow_change()
+            if self.stage:
+                self._renew(self.stage)
+
+    def _require_mappable(self) -> None:
+        self._require_context()
+        self.owner.require_device()
         if self.holder and not self.holder.unmap_if_abandoned():
             raise InteropError(
                 f"Cannot map {self.title}: it is already mapped.",
@@ -99,12 +113,6 @@ class Registration(ABC):
                 fix="Use the view of the enclosing `with` block.",
                 topic=Topic.MAPPING,
             )
-        if not self.is_checked_late:
-            take_unread_error()
-            if fails(self._watch):
-                self.follow_change()
-        if self.stage:
-            self._renew(self.stage)
 
     def _require_context(self) -> None:
         is_current = current_handle() == self.owner.handle
@@ -137,10 +145,12 @@ class Registration(ABC):
         while objects:  # The map has waited for the kernels that used them.
             made, destroy = objects.popitem()[1]
             destroy(made)
-        take_unread_error()
-        if any(map(call, self._after_map)):
-            require_not_lost(gl.glGetError())
-            return None
+        if answer := next(filter(None, map(call, self._after_map)), 0):
+            for error in (answer, gl.glGetError()):
+                require_not_lost(error)
+            if fails(self._after_map):
+                return None
+            take_unread_error(answer)  # The check passes now, so an earlier call left this error.
         view = self.view = self.make_view(self)
         return view
 

@@ -54,7 +54,8 @@ def _measure_group(group: str, found: list[Route], width: int, height: int) -> l
     right = [route.proves(route.run) for route in found]  # also compiles and warms up
     times: list[list[float]] = [[] for _ in found]
     # Routes take turns, so that a drifting clock or a busy spell affects them all alike.
-    for _ in range(_ROUNDS):
+    # The processor's speed drifts most, so its own time needs more turns.
+    for _ in range(_ROUNDS if found[0].waits else 10 * _ROUNDS):
         for route, taken in zip(found, times, strict=True):
             deadline = time.perf_counter() + _SECONDS_A_ROUND
             for _ in range(_RUNS_A_ROUND):
