@@ -31,7 +31,7 @@ def prepare(name: str, *arguments: object) -> Callable[[], None]:
 
 
 def check_of(answer: bytearray, expected: bytes, questions: Check) -> Check:
-    """Checks what the `questions` write into `answer`. One that fails writes nothing."""
+    """Checks what the `questions` write into `answer`. A question that fails writes nothing."""
     clear = partial(answer.__setitem__, slice(None), bytes(len(answer)))
     return [clear, *questions, partial(answer.__ne__, expected)]
 

@@ -43,7 +43,6 @@ class DepthRegistration(Registration):
                 topic=Topic.DEPTH,
             )
         self.info, self.summary, self._watched = info, storage_in_words(info), watched
-        self.make_view = DepthView
         super().__init__(owner, gl_id, refusals.noun_for(info.target))
 
     def _register(self) -> tuple[Any, ...]:
@@ -205,6 +204,7 @@ def read_depth(gl_id: int, *, out: Any = None, target: int = NO_TARGET_GIVEN) ->
         if len(kept) == _COPIES_KEPT:
             kept.pop(next(iter(kept))).release()
         kept[info] = DepthRegistration(owner, name, info, watched=False)
+        kept[info].make_view = DepthView
     registration = kept[info]
     registration.name = name
     with Mapping[DepthView](registration) as view:

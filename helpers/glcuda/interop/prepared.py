@@ -5,10 +5,14 @@ They pass their results on through memory, so a whole list runs with no Python b
 
 from collections.abc import Callable, Hashable, Sequence
 from ctypes import POINTER, Structure, addressof, c_int, c_int64, c_void_p, pointer
+from dataclasses import dataclass
 from functools import partial
 from operator import call
-from typing import Any, NamedTuple
+from typing import Any
 
+from OpenGL import GL
+
+from glcuda.gl.formats import Format
 from glcuda.interop.status import check
 from glcuda.seam import cu, cudart, function_of
 
@@ -36,25 +40,26 @@ class _Resource(Structure):
     _fields_ = ("type", c_int), ("array", c_void_p), ("reserved", c_int * 30), ("flags", c_int)
 
 
-class Level(NamedTuple):
-    """One mip level of a registered image."""
-
+@dataclass(eq=False)  # As a key it is then quick, and stands for one registration.
+class Image:
     resource: int
-    number: int
-    is_layered: bool
+    target: int
+    shapes: list[tuple[int, ...]]
+    stored: Format
+    device: int
 
-    def make_surface(self, face: int, surface: c_int64) -> Calls:
+    def make_surface(self, level: int, face: int, surface: c_int64) -> Calls:
         resource, described, levels = c_void_p(self.resource), _Resource(), c_void_p()
         array = pointer(c_void_p.from_buffer(described, _Resource.array.offset))
         create = partial(cu.cuSurfObjectCreate, pointer(surface), pointer(described))
-        if self.is_layered:
+        if self.target == GL.GL_TEXTURE_2D_ARRAY:
             return [
                 partial(cu.cuGraphicsResourceGetMappedMipmappedArray, pointer(levels), resource),
-                partial(cu.cuMipmappedArrayGetLevel, array, levels, self.number),
+                partial(cu.cuMipmappedArrayGetLevel, array, levels, level),
                 create,
             ]
-        find = cu.cuGraphicsSubResourceGetMappedArray
-        return [partial(find, array, resource, face, self.number), create]
+        find = partial(cu.cuGraphicsSubResourceGetMappedArray, array, resource, face, level)
+        return [find, create]
 
 
 class Transfer:
@@ -65,7 +70,8 @@ class Transfer:
 
     def __init__(
         self,
-        level: Level,
+        image: Image,
+        level: int,
         fence: Calls,
         kernel: Any,
         shape: tuple[int, ...],
@@ -80,7 +86,7 @@ class Transfer:
         for face, numbers in enumerate(arguments):
             values = [surface := c_int64(), self._address, *map(c_int64, numbers)]
             table = (POINTER(c_int64) * len(values))(*map(pointer, values))
-            making += level.make_surface(face, surface)
+            making += image.make_surface(level, face, surface)
             launches.append(partial(launch, table, None))
             self._key = addressof(surface)
             self._surfaces[self._key] = surface, cu.cuSurfObjectDestroy

@@ -1,4 +1,4 @@
-"""The CUDA side of one shared object: its handle, and the checks that come before each map."""
+"""The CUDA side of one shared object: its handle, and the checks of each map."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
@@ -23,10 +23,9 @@ from glcuda.gl.inspect import (
 from glcuda.gl.names import delete_dropped
 from glcuda.gl.watch import Identity, fails, watch_buffer, watch_image
 from glcuda.interop.owner import Owner, current_device
-from glcuda.interop.prepared import Made
+from glcuda.interop.prepared import Image, Made
 from glcuda.interop.refusals import noun_for, require_unmapped_by_opengl, shareable_image
 from glcuda.interop.status import check
-from glcuda.interop.transfer import Image
 from glcuda.seam import cudart
 from glcuda.topics import Topic
 
@@ -50,7 +49,7 @@ class Registration(ABC):
         self.kept: dict[Hashable, Made] = {}
         self._watch: Check = []
         self._identity: Check = []
-        #: For an image that CUDA cannot register: the copy that it does, renewed before each map.
+        #: For an image that CUDA cannot register: the copy in its place, renewed before each map.
         self.stage: ColourCopy | DepthCopy | None = None
         #: A changed texture is safe to map, so its storage can be checked after the map call, while
         #: the GPU switches contexts. After a re-created buffer fails to map, the driver crashes.
@@ -150,7 +149,7 @@ class Registration(ABC):
                 require_not_lost(error)
             if fails(self._after_map):
                 return None
-            take_unread_error(answer)  # The check passes now, so an earlier call left this error.
+            take_unread_error(answer)  # The checks pass now, so an earlier call left this error.
         view = self.view = self.make_view(self)
         return view
 

@@ -29,10 +29,6 @@ def fence_calls(device: int) -> prepared.Calls:
     return [partial(each, context, event) for each in (cu.cuCtxRecordEvent, cu.cuCtxWaitEvent)]
 
 
-def fence(device: int) -> None:
-    prepared.run(fence_calls(device))
-
-
 @cache
 def private_stream(device: int) -> Any:
     """A stream on which no other code runs or allocates. `device` is the current one."""

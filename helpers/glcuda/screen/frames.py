@@ -14,9 +14,10 @@ import numpy as np
 from glcuda import backend
 from glcuda.errors import InteropError
 from glcuda.host_pictures import plain_array
+from glcuda.interop import prepared
 from glcuda.interop.arrays import as_cupy, borrow, new_array
 from glcuda.interop.pictures import shape_of
-from glcuda.interop.streams import fence
+from glcuda.interop.streams import fence_calls
 from glcuda.seam import cp
 from glcuda.topics import Topic
 
@@ -197,9 +198,9 @@ def _copy(array: Any) -> Any:
     if isinstance(array, np.ndarray):
         return array.copy("K")
     copy = new_array(array.shape, array.dtype, device := array.device.id)
-    fence(device)
+    prepared.run(fence := fence_calls(device))
     cp.copyto(copy, array)
-    fence(device)
+    prepared.run(fence)
     return copy if ON_GPU else cp.asnumpy(copy)
 
 
