@@ -26,6 +26,13 @@ def test_table_and_json(ctx, capsys, tmp_path):
     assert ("tell nothing of a GPU" in printed) == (ctx.backend == "cpu")
 
 
+def test_a_group_is_left_out_at_a_size_that_is_too_large_for_it(capsys, monkeypatch):
+    monkeypatch.setattr("glcuda.cli.bench.sustained._LARGEST", 1)
+    assert bench.main(["--sizes", "4x4", "--frames", "1"]) == 0
+    printed = capsys.readouterr().out
+    assert "Python's time" in printed and "Sustained frames" not in printed
+
+
 def test_a_route_that_moves_nothing_is_caught(capsys, monkeypatch):
     monkeypatch.setattr(ImageView, "_move", lambda *_: None)
     monkeypatch.setattr(DepthCopy, "run", lambda *_: None)

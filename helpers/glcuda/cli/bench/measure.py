@@ -55,7 +55,7 @@ def _measure_group(group: str, found: list[Route], width: int, height: int) -> l
     times: list[list[float]] = [[] for _ in found]
     # Routes take turns, so that a drifting clock or a busy spell affects them all alike.
     # The processor's speed drifts most, so its own time needs more turns.
-    for _ in range(_ROUNDS if found[0].waits else 10 * _ROUNDS):
+    for _ in range(_ROUNDS if all(route.waits for route in found) else 10 * _ROUNDS):
         for route, taken in zip(found, times, strict=True):
             deadline = time.perf_counter() + _SECONDS_A_ROUND
             for _ in range(_RUNS_A_ROUND):
