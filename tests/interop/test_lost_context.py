@@ -31,6 +31,9 @@ def test_the_headless_context_asks_to_be_told():
 def test_each_way_to_pixels_says_what_happened(monkeypatch, function, answer):
     texture, buffer = teach.make_texture((2, 2)), teach.make_buffer(4)
     depth = teach.make_texture((2, 2), GL.GL_DEPTH_COMPONENT16)
+    real, is_lost = getattr(gl, function), False
+    # Sharing prepares its calls, so the fake has to be in place before that.
+    monkeypatch.setattr(gl, function, lambda: answer if is_lost else real())
     shared = glcuda.share_texture(texture), glcuda.share_buffer(buffer), glcuda.share_depth(depth)
     attempts = [
         *(each.map().__enter__ for each in shared),
@@ -40,12 +43,13 @@ def test_each_way_to_pixels_says_what_happened(monkeypatch, function, answer):
         lambda: teach.read_buffer(buffer),
     ]
     with monkeypatch.context() as patch:
-        patch.setattr(gl, function, lambda: answer)
+        is_lost = True
         for name in ("glIsTexture", "glIsBuffer"):  # as the specification has it after a reset
             patch.setattr(gl, name, lambda name: 0)
         for attempt in attempts:
             with pytest.raises(InteropError, match="(?s)has reset.*another program.*Restart"):
                 attempt()
+    is_lost = False
     assert all("unmapped" in repr(each) for each in shared)
 
 

@@ -27,7 +27,9 @@ _MOST_ERROR = 8  # levels on average, to allow for what JPEG loses
 def frame_to_jpeg(height: int, width: int, cleanup: ExitStack) -> list[Route]:
     if max(width, height) > LONGEST_SIDE:
         return []
-    pixels = np.array(Image.fromarray(photo("coffee")).resize((width, height)))
+    # A small frame is a part of the photograph. All of it would have more detail than JPEG keeps.
+    scaled = Image.fromarray(photo("coffee")).resize((max(width, 256), max(height, 256)))
+    pixels = np.array(scaled.crop((0, 0, width, height)))
     target, plain = Target((width, height)), make_framebuffer(make_texture(pixels))
     whole, how = (0, 0, width, height), (GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)
     GL.glBlitNamedFramebuffer(plain, target.framebuffer, *whole, *whole, *how)
