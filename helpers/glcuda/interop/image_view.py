@@ -116,7 +116,8 @@ class ImageView(View):
             letters, element = pictures.checked_channels(channels, texels), dtype or texels.dtype
             out = pictures.allocate(size, len(letters), layout, element, self._owner.device)
         elif dtype is not None:
-            pictures.require_dtype(borrow(out, "out", self._owner.device)[2][3], dtype)
+            _, _, out_layout = borrow(out, "out", self._owner.device)
+            pictures.require_dtype(out_layout, dtype)
         self._move(out, "out", level, (layout, channels))
         return out
 

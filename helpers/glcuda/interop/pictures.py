@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from glcuda.errors import InteropError
 from glcuda.gl.formats import Format
-from glcuda.interop.arrays import new_array, type_name
+from glcuda.interop.arrays import Layout, new_array, type_name
 from glcuda.seam import cp
 from glcuda.topics import Topic
 
@@ -58,7 +58,8 @@ def allocate(size: tuple[int, ...], channels: int, layout: str, dtype: Any, devi
     return new_array(shape_of(size, channels, layout), element, device)
 
 
-def require_dtype(found: Any, dtype: Any) -> None:
+def require_dtype(layout: Layout, dtype: Any) -> None:
+    _, _, _, found, _ = layout
     if dtype is not None and _element(dtype) != type_name(found):
         what = f"`out` has dtype {type_name(found)}, but dtype={_element(dtype)} was asked for."
         raise _refusal(what, "The picture has the dtype of `out`.", "Pass only one of the two.")
