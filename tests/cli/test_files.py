@@ -68,6 +68,7 @@ def test_a_failed_recording_changes_nothing(write_notebook, tmp_path, temp):
 
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "SIGKILL"])
 @pytest.mark.parametrize("command", ["site", "record"])
+@pytest.mark.slow
 def test_a_killed_command_leaves_no_temporary_file(command, ending, write_notebook, tmp_path, temp):
     # A stand-in for Sphinx and a cell, which both say that they have started and then wait.
     started = tmp_path / "started"

@@ -83,6 +83,7 @@ def test_lab_serves_the_learners_folder_with_this_environments_kernel(tmp_path):
 @pytest.mark.parametrize(
     "prepare", ['"$1" -m glcuda copy ~/glcuda-lessons', ":"], ids=["complete copy", "no copy"]
 )
+@pytest.mark.slow
 def test_lab_starts_on_a_full_disk_and_the_learner_can_free_space(tmp_path, prepare):
     own_mounts = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     mount = "mount -t tmpfs -o size=8m,nr_inodes=1000 disk ~"

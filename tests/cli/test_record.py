@@ -75,6 +75,7 @@ def test_the_simulator_keeps_a_gpu_recording_of_the_same_code(write_notebook, mo
     assert not is_current_gpu_recording(nbformat.read(same, as_version=4))
 
 
+@pytest.mark.slow
 def test_out_replaces_earlier_recordings_and_keeps_edited_files(write_notebook, tmp_path, capsys):
     target = tmp_path / "out/90_scratch.ipynb"
 

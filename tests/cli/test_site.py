@@ -76,6 +76,7 @@ def read(site, name):
     return BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
 
 
+@pytest.mark.slow
 def test_the_site_shows_the_recorded_outputs(site):
     for lesson in paths.lessons():
         page = read(site, lesson.stem)
@@ -100,6 +101,7 @@ def test_the_site_shows_the_recorded_outputs(site):
         assert download.read_bytes() == program.read_bytes()
 
 
+@pytest.mark.slow
 def test_each_exercise_offers_its_hints_and_its_solution(site, lesson):
     page = read(site, lesson.stem)
     assert ".hint()" not in page.get_text() and ".solution()" not in page.get_text()
@@ -111,6 +113,7 @@ def test_each_exercise_offers_its_hints_and_its_solution(site, lesson):
         assert solution.pre.get_text() == solution_of(number)
 
 
+@pytest.mark.slow
 def test_each_figure_has_its_recorded_alt_text(site, lesson):
     recorded = [
         details["alt"].replace("\n", " ")
@@ -135,6 +138,7 @@ def test_each_figure_has_its_recorded_alt_text(site, lesson):
         ("exercise 10.1", "10_bug_clinic", "Exercise 10.1 "),
     ],
 )
+@pytest.mark.slow
 def test_the_first_search_result_leads_to_the_place(site, tab, query, page, text):
     tab.goto(f"{(site / 'search.html').as_uri()}?q={query}")
     tab.locator("ul.search a").first.click()
@@ -143,6 +147,7 @@ def test_the_first_search_result_leads_to_the_place(site, tab, query, page, text
 
 
 @pytest.mark.parametrize("screen", [PHONE, DESKTOP], ids=["phone", "desktop"])
+@pytest.mark.slow
 def test_hints_and_predictions_unfold(site, tab, screen):
     tab.set_viewport_size(screen)
     tab.goto((site / "01_pbo_upload.html").as_uri())
@@ -167,6 +172,7 @@ def test_no_table_or_formula_is_cut_off(site, tab):
             assert not parts.evaluate_all(CUT_OFF), (page.name, screen)
 
 
+@pytest.mark.slow
 def test_the_listings_of_lesson_12_fit_a_desktop(site, tab):
     tab.set_viewport_size(DESKTOP)
     tab.goto((site / "12_your_own_program.html").as_uri())
@@ -174,6 +180,7 @@ def test_the_listings_of_lesson_12_fit_a_desktop(site, tab):
     assert listings.count() and not listings.evaluate_all(CUT_OFF)
 
 
+@pytest.mark.slow
 def test_nothing_outside_the_folder_changes(site):
     assert list(site.parent.iterdir()) == [site]
     assert sys.platform == "win32" or site.stat().st_mode & 0o777 == 0o775

@@ -106,13 +106,14 @@ def test_setup_cell_run_twenty_times(ctx):
         )
 
     counts = []
-    for _ in range(20):
+    for run in range(20):
         texture = make_texture((256, 256))
         image = glcuda.share_texture(texture)
         with image.map() as view:
             view.texture()
-        counts.append(live())
-    assert counts[-1] == counts[1]
+        if run in (1, 19):  # A collection takes up to a second.
+            counts.append(live())
+    assert counts[0] == counts[1]
 
 
 def test_a_dropped_object_is_released_without_the_garbage_collector():

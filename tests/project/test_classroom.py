@@ -13,6 +13,7 @@ def load_test(*words):
     return done.returncode, done.stdout
 
 
+@pytest.mark.slow
 def test_learners_share_a_cache_whose_damage_would_be_seen(write_notebook, tmp_path):
     lesson = write_notebook("from glcuda.cli import probes\nprobes.round_trip()", "1", "2")
     words = "--learners", "2", "--faulty", "1", "--cache", tmp_path / "cache"
