@@ -3,6 +3,8 @@ import runpy
 import subprocess
 import sys
 
+import pytest
+
 from glcuda import backend, paths
 
 SCRIPT = paths.COURSE / "classroom/load_test.py"
