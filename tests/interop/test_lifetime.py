@@ -152,6 +152,24 @@ def test_a_launch_that_the_driver_refuses_is_reported(monkeypatch):
     assert_array_equal(read_texture(texture), 1)
 
 
+@pytest.mark.parametrize("at_close", [False, True])
+@pytest.mark.parametrize("lent", [False, True])
+def test_an_object_that_cannot_be_destroyed_is_reported(monkeypatch, lent, at_close):
+    ours, theirs = cu.cuSurfObjectDestroy, cudart.cudaDestroyTextureObject
+    refusal = cudart.cudaError_t.cudaErrorInvalidValue
+    monkeypatch.setattr(cu, "cuSurfObjectDestroy", lambda made: ours(made) or int(refusal))
+    monkeypatch.setattr(
+        cudart, "cudaDestroyTextureObject", lambda made: theirs(made) and (refusal,)
+    )
+    with glcuda.share_texture(make_texture((2, 2))) as image:
+        with image.map() as view:
+            view.texture() if lent else view.read()
+        with pytest.raises(InteropError, match="cudaErrorInvalidValue"):
+            image.close() if at_close else image.map().__enter__()
+    if at_close:  # The error came before this step.
+        image._registration.release_without_context()
+
+
 def test_dropped_name_spares_the_object_that_inherited_its_number():
     old = make_texture((1, 1))
     GL.glDeleteTextures([old])

@@ -11,6 +11,7 @@ from glcuda.gl.formats import enum_name
 from glcuda.interop import layer_copy, pictures, samplers
 from glcuda.interop.arrays import borrow, new_array
 from glcuda.interop.owner import current_device
+from glcuda.interop.prepared import made_by_cudart
 from glcuda.interop.registration import ImageRegistration
 from glcuda.interop.status import check
 from glcuda.interop.transfer import plan
@@ -261,8 +262,8 @@ class ImageView(View):
         self._gave_surface = True
         if (key := (level, face)) not in (objects := self._registration.objects):
             resource = samplers.describe_array(int(self._array(level, face or 0)))
-            made = check(cudart.cudaCreateSurfaceObject(resource))
-            objects[key] = made, cudart.cudaDestroySurfaceObject
+            result = cudart.cudaCreateSurfaceObject(resource)
+            objects[key] = made_by_cudart(result, cudart.cudaDestroySurfaceObject)
         return samplers.Surface(int(objects[key][0]), self._use)
 
     def _not_a_buffer(self, *arguments: object, **options: object) -> NoReturn:

@@ -8,6 +8,7 @@ from typing import Any
 
 from OpenGL import GL
 
+from glcuda.interop.prepared import made_by_cudart
 from glcuda.interop.registration import ImageRegistration
 from glcuda.interop.status import check
 from glcuda.seam import cp, cudart
@@ -25,7 +26,7 @@ def gather(registration: ImageRegistration, level: int) -> Any:
         kind = cudart.cudaArrayCubemap if is_cube else cudart.cudaArrayLayered
         texel = check(cudart.cudaGetChannelDesc(layers[0]))
         made = cudart.cudaMalloc3DArray(texel, cudart.make_cudaExtent(width, height, count), kind)
-        registration.kept[level] = check(made), cudart.cudaFreeArray
+        registration.kept[level] = made_by_cudart(made, cudart.cudaFreeArray)
     ours = registration.kept[level][0]
     copy = cudart.cudaMemcpy3DParms()
     copy.dstArray, copy.extent = ours, cudart.make_cudaExtent(width, height, 1)

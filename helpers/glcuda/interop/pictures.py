@@ -60,7 +60,7 @@ def allocate(size: tuple[int, ...], channels: int, layout: str, dtype: Any, devi
 
 def require_dtype(layout: Layout, dtype: Any) -> None:
     _, _, _, found, _ = layout
-    if dtype is not None and _element(dtype) != type_name(found):
+    if _element(dtype) != type_name(found):
         what = f"`out` has dtype {type_name(found)}, but dtype={_element(dtype)} was asked for."
         raise _refusal(what, "The picture has the dtype of `out`.", "Pass only one of the two.")
 

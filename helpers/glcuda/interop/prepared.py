@@ -18,8 +18,16 @@ from glcuda.seam import cu, cudart, function_of
 
 #: Each call gives CUDA's status, which is 0 for success.
 Calls = Sequence[Callable[[], int]]
-#: A CUDA object, and the function that destroys it.
-Made = tuple[Any, Callable[[Any], Any]]
+#: A CUDA object, and the function that destroys it and gives the status.
+Made = tuple[Any, Callable[[Any], int]]
+
+
+def made_by_cudart(result: tuple[Any, ...], destroy: Callable[[Any], tuple[Any, ...]]) -> Made:
+    return check(result), lambda made: destroy(made)[0]
+
+
+def check_status(status: int) -> None:
+    check((cudart.cudaError_t(status),))
 
 
 def run(calls: Calls) -> None:
@@ -31,7 +39,7 @@ def _run_again(calls: Calls) -> None:
     # This explains an earlier fault, or makes CUDA's context current on this thread.
     check(cudart.cudaDeviceSynchronize())
     for each in calls:
-        check((cudart.cudaError_t(each()),))
+        check_status(each())
 
 
 class _Resource(Structure):

@@ -23,7 +23,7 @@ from glcuda.gl.inspect import (
 from glcuda.gl.names import delete_dropped
 from glcuda.gl.watch import Identity, fails, watch_buffer, watch_image
 from glcuda.interop.owner import Owner, current_device
-from glcuda.interop.prepared import Image, Made
+from glcuda.interop.prepared import Image, Made, check_status
 from glcuda.interop.refusals import noun_for, require_unmapped_by_opengl, shareable_image
 from glcuda.interop.status import check
 from glcuda.seam import cudart
@@ -143,7 +143,8 @@ class Registration(ABC):
         objects = self.objects
         while objects:  # The map has waited for the kernels that used them.
             made, destroy = objects.popitem()[1]
-            destroy(made)
+            if status := destroy(made):
+                check_status(status)
         if answer := next(filter(None, map(call, self._after_map)), 0):
             for error in (answer, gl.glGetError()):
                 require_not_lost(error)
@@ -202,7 +203,7 @@ class Registration(ABC):
         for objects in (self.objects, self.kept):
             while objects:
                 made, destroy = objects.popitem()[1]
-                destroy(made)
+                check_status(destroy(made))
         check(cudart.cudaGraphicsUnregisterResource(self.handle))
         self.stage = None
 

@@ -13,6 +13,7 @@ from glcuda.errors import InteropError
 from glcuda.interop import samplers
 from glcuda.interop.arrays import as_cupy, borrow, is_packed, new_array
 from glcuda.interop.loans import Loan, used_after_unmap
+from glcuda.interop.prepared import made_by_cudart
 from glcuda.interop.registration import BufferRegistration, Registration
 from glcuda.interop.status import check
 from glcuda.seam import cp, cudart
@@ -43,8 +44,8 @@ class View:
     ) -> int:
         self._lend()
         if key not in (objects := self._registration.objects):
-            made = check(samplers.create_texture(resource, sampling, levels))
-            objects[key] = made, cudart.cudaDestroyTextureObject
+            result = samplers.create_texture(resource, sampling, levels)
+            objects[key] = made_by_cudart(result, cudart.cudaDestroyTextureObject)
         return int(objects[key][0])
 
 
